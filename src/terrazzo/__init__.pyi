@@ -1,0 +1,9 @@
+from . import metrics as metrics
+from .core.errors import InputError as InputError
+from .core.errors import MissingExtraError as MissingExtraError
+from .core.errors import ReadError as ReadError
+from .core.errors import TerrazzoError as TerrazzoError
+from .core.errors import WriteError as WriteError
+from .core.image import Georeference as Georeference
+from .core.image import Image as Image
+from .segmentation import Segmentation as Segmentation

@@ -1,0 +1,1 @@
+"""Histograms, modes and codebooks: feature space, without geometry."""

@@ -1,0 +1,1 @@
+"""What every layer shares: images, partitions, errors, compilation and threads."""

@@ -1,0 +1,160 @@
+"""An array of measurements, with what is known about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.errors import InputError
+from terrazzo.core.threads import spans
+
+ChannelAxis = int | Literal["auto"] | None
+
+
+@dataclass(frozen=True)
+class Georeference:
+    """Where a raster lies on the ground.
+
+    `transform` is (a, b, c, d, e, f): the top left corner of a pixel is at x = a * column + b * row + c,
+    y = d * column + e * row + f. `crs` is WKT. A control point is (row, column, x, y, z). `rpcs` holds
+    GDAL's RPC metadata as (key, value) pairs.
+    """
+
+    crs: str | None = None
+    transform: tuple[float, float, float, float, float, float] | None = None
+    control_points: tuple[tuple[float, float, float, float, float], ...] = ()
+    rpcs: tuple[tuple[str, str], ...] = ()
+
+
+class Image:
+    """A picture, raster or volume.
+
+    Attributes:
+        data: the values, channels last; with one channel there is no channel axis.
+        mask: True where a pixel is valid. Masked entries, NaN and infinity are never valid.
+        band_names, wavelengths: one per channel (wavelengths in nanometres), or None.
+        georeference: None unless the raster is placed on the ground.
+        spacing: the size of a pixel along each spatial axis, or None.
+        is_colour: whether the channels are sRGB red, green and blue; by default, whether there are three.
+        files: every file the image was read from, the named one first.
+        notes: what the reader decided that the user should know, such as a dropped band.
+    """
+
+    def __init__(
+        self,
+        data: ArrayLike,
+        mask: ArrayLike | None = None,
+        *,
+        channel_axis: ChannelAxis = "auto",
+        band_names: Sequence[str] | None = None,
+        wavelengths: ArrayLike | None = None,
+        georeference: Georeference | None = None,
+        spacing: Sequence[float] | None = None,
+        is_colour: bool | None = None,
+        files: Sequence[Path] = (),
+        notes: Sequence[str] = (),
+    ) -> None:
+        cube = _channels_last(_numbers(data), channel_axis)
+        self.shape: tuple[int, ...] = cube.shape[:-1]
+        self.n_channels: int = cube.shape[-1]
+        self.data: Array = np.ma.getdata(cube[..., 0] if self.n_channels == 1 else cube)
+        self.mask: Mask = _valid_pixels(cube, mask)
+        self.band_names = None if band_names is None else tuple(band_names)
+        self.wavelengths = None if wavelengths is None else np.array(wavelengths, np.float64, ndmin=1)
+        self.georeference = georeference
+        self.spacing = None if spacing is None else tuple(float(size) for size in spacing)
+        self.is_colour = self.n_channels == 3 and is_colour is not False
+        self.files = tuple(files)
+        self.notes = tuple(notes)
+        for name, values, expected in (
+            ("band_names", self.band_names, self.n_channels),
+            ("wavelengths", self.wavelengths, self.n_channels),
+            ("spacing", self.spacing, len(self.shape)),
+        ):
+            if values is not None and len(values) != expected:
+                raise InputError(f"{name} has {len(values)} entries, but this image needs {expected}")
+
+    @property
+    def cube(self) -> Array:
+        """A view of `data` that has a channel axis even for one channel."""
+        return self.data[..., None] if self.n_channels == 1 else self.data
+
+    def restricted(self, mask: ArrayLike) -> "Image":
+        """The same image, valid only where `mask` is True as well."""
+        image = object.__new__(Image)
+        vars(image).update(vars(self), mask=self.mask & _checked_mask(mask, self.shape))
+        return image
+
+    def __repr__(self) -> str:
+        size = " x ".join(map(str, self.shape))
+        return f"<Image {size}, {self.n_channels} channel(s), {self.data.dtype}>"
+
+
+def _numbers(data: ArrayLike) -> Array:
+    try:
+        array = data if isinstance(data, np.ma.MaskedArray) else np.asarray(data)
+    except ValueError as error:
+        raise InputError(f"the image is not a regular array ({error}); give rows of equal length") from error
+    if array.dtype.kind == "c":
+        raise InputError(f"the image is complex ({array.dtype}); segment np.abs(image) or another real part")
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"the image has dtype {array.dtype}; give an array of numbers, an Image or a path")
+    if array.size == 0:
+        raise InputError(f"the image is empty (shape {array.shape}); give at least one pixel")
+    return array
+
+
+def _channels_last(array: Array, channel_axis: ChannelAxis) -> Array:
+    shape = array.shape
+    if channel_axis == "auto":
+        if array.ndim == 4:
+            raise InputError(f"shape {shape} has four axes; for a volume with channels, give channel_axis")
+        if array.ndim == 3 and _looks_channel_first(*shape):
+            raise InputError(
+                f"shape {shape} looks channel-first; give channel_axis=0 if it is, "
+                "channel_axis=-1 if the channels are last, or channel_axis=None for a grey volume"
+            )
+        channel_axis = -1 if array.ndim == 3 else None
+    if channel_axis is None:
+        array = array[..., None]
+    elif isinstance(channel_axis, int | np.integer) and -array.ndim <= channel_axis < array.ndim:
+        array = np.moveaxis(array, channel_axis, -1)
+    else:
+        raise InputError(f"channel_axis={channel_axis!r} is not an axis of shape {shape}; give one, or None")
+    if array.ndim not in (3, 4):
+        raise InputError(
+            f"shape {shape} has {array.ndim - 1} spatial axes; give (rows, columns) or "
+            "(slices, rows, columns), with or without an axis of channels"
+        )
+    return array
+
+
+def _looks_channel_first(first: int, middle: int, last: int) -> bool:
+    return last > 4 and (first != middle == last or 4 * first <= min(middle, last))
+
+
+def _checked_mask(mask: ArrayLike, shape: tuple[int, ...]) -> Mask:
+    array = np.asarray(mask)
+    if array.shape != shape:
+        raise InputError(f"the mask has shape {array.shape}; give one value per pixel, with shape {shape}")
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"the mask has dtype {array.dtype}; give booleans, True where a pixel is valid")
+    return np.array(array if array.dtype == bool else np.nan_to_num(array), dtype=bool, order="C")
+
+
+def _valid_pixels(cube: Array, mask: ArrayLike | None) -> Mask:
+    shape = cube.shape[:-1]
+    valid = np.ones(shape, bool) if mask is None else _checked_mask(mask, shape)
+    if np.ma.is_masked(cube):
+        valid &= ~np.ma.getmaskarray(cube).any(axis=-1)
+    if cube.dtype.kind == "f":
+        values = np.ma.getdata(cube)
+        for start, stop in spans(len(values), values[0].size // 8 + 1):
+            finite = np.isfinite(values[start:stop])
+            if not finite.all():  # the reduction over channels is the slow part, and seldom needed
+                valid[start:stop] &= finite.all(axis=-1)
+    return valid

@@ -1,0 +1,35 @@
+"""Labels for every pixel, as a method hands them over."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from terrazzo.core.arrays import Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Regions, and the class of each.
+
+    Both are numbered from 1, without gaps, in the order in which a raster scan first meets them.
+    0 is no data, or unassigned. `classify` gives the class of each region number, 0 included;
+    it runs only when classes are first asked for.
+    """
+
+    regions: Labels
+    n_regions: int
+    classify: Callable[[], Labels]
+
+    @cached_property
+    def region_classes(self) -> Labels:
+        """The class of each region, indexed by region number."""
+        return self.classify()
+
+    @cached_property
+    def classes(self) -> Labels:
+        """The class of each pixel."""
+        return self.region_classes[self.regions]
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.region_classes.max())

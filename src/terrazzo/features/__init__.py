@@ -1,0 +1,1 @@
+"""Features turn an image into a vector per pixel."""

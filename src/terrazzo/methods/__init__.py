@@ -1,0 +1,1 @@
+"""Methods group feature vectors, knowing nothing of what they measure."""

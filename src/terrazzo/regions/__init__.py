@@ -1,0 +1,1 @@
+"""Components, adjacency and statistics: geometry, without feature space."""
