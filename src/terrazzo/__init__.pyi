@@ -6,4 +6,5 @@ from .core.errors import TerrazzoError as TerrazzoError
 from .core.errors import WriteError as WriteError
 from .core.image import Georeference as Georeference
 from .core.image import Image as Image
+from .io.reading import read as read
 from .segmentation import Segmentation as Segmentation

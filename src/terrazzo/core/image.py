@@ -109,28 +109,32 @@ def _numbers(data: ArrayLike) -> Array:
 
 
 def _channels_last(array: Array, channel_axis: ChannelAxis) -> Array:
-    shape = array.shape
+    axis = find_channel_axis(array.shape, channel_axis)
+    return array[..., None] if axis is None else np.moveaxis(array, axis, -1)
+
+
+def find_channel_axis(shape: tuple[int, ...], channel_axis: ChannelAxis) -> int | None:
+    """The axis, counted from 0, that holds the channels of an array of this shape; None if none does."""
     if channel_axis == "auto":
-        if array.ndim == 4:
+        if len(shape) == 4:
             raise InputError(f"shape {shape} has four axes; for a volume with channels, give channel_axis")
-        if array.ndim == 3 and _looks_channel_first(*shape):
+        if len(shape) == 3 and _looks_channel_first(*shape):
             raise InputError(
                 f"shape {shape} looks channel-first; give channel_axis=0 if it is, "
                 "channel_axis=-1 if the channels are last, or channel_axis=None for a grey volume"
             )
-        channel_axis = -1 if array.ndim == 3 else None
-    if channel_axis is None:
-        array = array[..., None]
-    elif isinstance(channel_axis, int | np.integer) and -array.ndim <= channel_axis < array.ndim:
-        array = np.moveaxis(array, channel_axis, -1)
-    else:
+        channel_axis = -1 if len(shape) == 3 else None
+    if channel_axis is not None and not (
+        isinstance(channel_axis, int | np.integer) and -len(shape) <= channel_axis < len(shape)
+    ):
         raise InputError(f"channel_axis={channel_axis!r} is not an axis of shape {shape}; give one, or None")
-    if array.ndim not in (3, 4):
+    n_spatial = len(shape) - (channel_axis is not None)
+    if n_spatial not in (2, 3):
         raise InputError(
-            f"shape {shape} has {array.ndim - 1} spatial axes; give (rows, columns) or "
+            f"shape {shape} has {n_spatial} spatial axes; give (rows, columns) or "
             "(slices, rows, columns), with or without an axis of channels"
         )
-    return array
+    return None if channel_axis is None else int(channel_axis) % len(shape)
 
 
 def _looks_channel_first(first: int, middle: int, last: int) -> bool:

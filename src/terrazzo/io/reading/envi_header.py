@@ -1,0 +1,71 @@
+"""The text of an ENVI header."""
+
+import re
+from pathlib import Path
+
+from terrazzo.core.errors import ReadError
+
+_COMMENT = re.compile(r"^[ \t]*[;#].*", re.MULTILINE)
+# A value is a line, or a list in braces, which may hold one level of braces and begin on the next line.
+_FIELD = re.compile(r"^([^=\n{}]+)=(?:\s*(\{(?:[^{}]++|\{[^{}]*+\})*+\})|(.*))", re.MULTILINE)
+_LAYOUT = ("samples", "lines", "bands", "data type", "interleave", "byte order", "header offset")
+
+
+class Header:
+    """The fields of a header, by lower-case name. A field with an empty value is absent."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.fields: dict[str, str] = {}
+        text = _COMMENT.sub("", path.read_text(encoding="utf-8-sig", errors="replace"))
+        for name, braced, plain in _FIELD.findall(text):
+            key = " ".join(name.lower().replace("_", " ").split())
+            if plain.lstrip().startswith("{"):
+                raise ReadError(f"{path}: the {{ after '{key}' is never closed; add the }}, or copy it again")
+            value = (braced[1:-1] if braced else re.split(r"\s;", plain)[0]).strip()
+            if value and key in _LAYOUT and self.fields.get(key, value).lower() != value.lower():
+                raise ReadError(f"{path} gives '{key}' as both {self.fields[key]} and {value}; remove one")
+            if value:
+                self.fields[key] = value
+
+    def text(self, key: str) -> str:
+        return self.fields.get(key, "")
+
+    def words(self, key: str) -> list[str]:
+        text = self.text(key).rstrip(", \t\n")
+        return [" ".join(word.split()) for word in text.split(",")] if text else []
+
+    def numbers(self, key: str) -> list[float]:
+        words = self.text(key).replace(",", " ").split()
+        try:
+            return [float(word) for word in words]
+        except ValueError as error:
+            raise ReadError(
+                f"{self.path}: '{key}' holds something else than numbers ({error}); correct it"
+            ) from None
+
+    def number(self, key: str) -> float | None:
+        numbers = self.numbers(key)
+        if len(numbers) > 1:
+            raise ReadError(
+                f"{self.path} has '{key} = {self.text(key)}'; give one number, with a decimal point"
+            )
+        return numbers[0] if numbers else None
+
+    def whole_number(self, key: str, *, least: int, default: int | None = None) -> int:
+        number = self.number(key)
+        if number is None:
+            if default is None:
+                raise ReadError(f"{self.path} does not give '{key}'; add a line '{key} = ...'")
+            return default
+        if not number.is_integer() or number < least:
+            raise ReadError(
+                f"{self.path} has '{key} = {self.text(key)}'; give a whole number from {least} up"
+            )
+        return int(number)
+
+    def per_band(self, key: str, count: int, default: float) -> list[float]:
+        numbers = self.numbers(key) or [default]
+        if len(numbers) not in (1, count):
+            raise ReadError(f"{self.path}: '{key}' has {len(numbers)} values for {count} bands; correct it")
+        return numbers * (count // len(numbers))

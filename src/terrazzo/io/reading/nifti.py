@@ -1,0 +1,46 @@
+"""NIfTI and Analyze volumes, through NiBabel. The axes keep the file's order, so its affine still applies."""
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured
+
+from terrazzo.core.arrays import Array
+from terrazzo.core.errors import InputError
+from terrazzo.core.extras import require
+from terrazzo.io.reading.axes import arrange, decoded
+from terrazzo.io.reading.raster import Raster, Request
+
+
+def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
+    volume = require("nibabel", "formats").load(path, mmap=False)
+    proxy = volume.dataobj
+    colours = (proxy.dtype.names or ())[:3]  # RGB voxels are records
+    # The fourth axis is time or echoes, and the fifth a vector per voxel.
+    extras = [length for length in volume.shape[3:] if length > 1] + [3] * bool(colours)
+    if len(extras) > 1 or len(volume.shape) < 2:
+        raise InputError(f"shape {volume.shape} is not one image or volume; save one by itself")
+
+    def decode() -> Array:
+        values: Array = proxy.get_unscaled()
+        return structured_to_unstructured(values[list(colours)]) if colours else values
+
+    spatial = list(zip(volume.shape[:3], volume.header.get_zooms(), strict=False))
+    if len(spatial) == 3 and spatial[2][0] == 1:
+        del spatial[2]
+    shape = (*(length for length, _ in spatial), *extras)
+    axes = "ZYX"[-len(spatial) :] + ("C" if request.frame is None or colours else "T") * len(extras)
+    raster = arrange(decoded(shape, np.uint8 if colours else proxy.dtype, decode), axes, request.frame)
+    spacing = tuple(float(size) for _, size in spatial)[-len(raster.shape) :]
+    return replace(
+        raster,
+        format="NIfTI",
+        files=tuple(Path(part.filename) for part in volume.file_map.values() if Path(part.filename).exists()),
+        bands=tuple(
+            replace(band, scale=float(proxy.slope), offset=float(proxy.inter)) for band in raster.bands
+        ),
+        spacing=spacing if min(spacing) > 0 else None,
+        is_colour=bool(colours),
+    )

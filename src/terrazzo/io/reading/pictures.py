@@ -1,0 +1,94 @@
+"""PNG, JPEG, WebP, GIF, BMP and their like, through Pillow."""
+
+import contextlib
+import os
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import PIL.Image
+from PIL import ImageMode
+from PIL.ImageFile import ImageFile
+
+from terrazzo.core.arrays import Array
+from terrazzo.io.reading.alpha import masked_by
+from terrazzo.io.reading.appearance import ORIENTATION_TAG, upright
+from terrazzo.io.reading.axes import Stored, arrange, decoded, frame_index
+from terrazzo.io.reading.logs import collected_log
+from terrazzo.io.reading.raster import Raster, Request
+
+_PNG_DEPTH_AT, _PNG_COLOUR_BIT = 24, 2
+
+
+def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
+    file = resources.enter_context(path.open("rb"))
+    start = file.read(32)
+    with warnings.catch_warnings(action="ignore"):  # about damaged EXIF, which many cameras write
+        picture = resources.enter_context(_open(file, start))
+        # A phone's JPEG may carry a second picture, which is a preview or a gain map and no frame.
+        count = 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
+        if index := frame_index(request.frame, count):
+            picture.seek(index)
+        orientation = _orientation(picture, path)
+    stored = _png(picture, path, start) if picture.format == "PNG" and count == 1 else _other(picture)
+    raster = arrange(stored, "YXC")
+    if len(raster.bands) in (2, 4):
+        raster = masked_by(raster, len(raster.bands) - 1)
+    is_partial = count > 1 and request.frame is None
+    return replace(
+        upright(raster, orientation),
+        format=str(picture.format),
+        is_colour=len(raster.bands) == 3,
+        notes=(f"read the first of {count} frames; --frame chooses another",) if is_partial else (),
+    )
+
+
+def _open(file: BinaryIO, start: bytes) -> ImageFile:
+    """Open a picture of any size: `PIL.Image.open` has a fixed limit, and ours is the memory available."""
+    for register in (PIL.Image.preinit, PIL.Image.init):  # the common formats, then the slow-loading rest
+        register()
+        for name in ("PNG", "JPEG", "GIF", "BMP", "PPM", "WEBP", "AVIF"):
+            factory, accepts = PIL.Image.OPEN.get(name, (None, None))
+            if factory and accepts and accepts(start) is True:
+                file.seek(0)
+                return factory(file, "")
+    raise ValueError("this build of Pillow cannot decode it")
+
+
+def _orientation(picture: ImageFile, path: Path) -> object:
+    if picture.format == "PNG":
+        # EXIF may follow the pixels, so Pillow decodes them all to look. Spare that where none follows.
+        with path.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - (1 << 16)))
+            tail = file.read()
+        if b"eXIf" not in tail and b"Raw profile type exif" not in tail:
+            return PIL.Image.Image.getexif(picture).get(ORIENTATION_TAG)
+    return picture.getexif().get(ORIENTATION_TAG)
+
+
+def _png(picture: ImageFile, path: Path, start: bytes) -> Stored:
+    """libpng keeps the 16 bits of a colour PNG, which Pillow cuts to 8."""
+    import imagecodecs
+
+    def decode() -> Array:
+        with collected_log("imagecodecs"):
+            return np.asarray(imagecodecs.png_decode(path.read_bytes()))
+
+    depth, kind = start[_PNG_DEPTH_AT : _PNG_DEPTH_AT + 2]
+    channels = (3 if kind & _PNG_COLOUR_BIT else 1) + picture.has_transparency_data
+    return decoded((picture.height, picture.width, channels), np.uint16 if depth == 16 else np.uint8, decode)
+
+
+def _other(picture: ImageFile) -> Stored:
+    if picture.mode in ("I", "F"):
+        mode = picture.mode
+    else:
+        mode = ("L" if picture.mode in ("1", "L", "LA") else "RGB") + "A" * picture.has_transparency_data
+    layout = ImageMode.getmode(mode)
+    return decoded(
+        (picture.height, picture.width, len(layout.bands)),
+        layout.typestr,
+        lambda: np.asarray(picture if picture.mode == mode else picture.convert(mode)),
+    )

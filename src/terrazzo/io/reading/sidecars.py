@@ -1,0 +1,76 @@
+"""Files that belong together: a header and its data, a picture and its world file."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from terrazzo.core.errors import ReadError
+
+# Formats that need no header, so that `x.png` beside `x.hdr` is a preview and not the cube's data.
+SELF_DESCRIBING = re.compile(
+    r"\.(a?png|jpe?g|jpe|jfif|webp|avif|bmp|gif|tga|p[bgpnf]m|tiff?|btf|tf8|lsm|stk|svs|jp2|j2k|vrt|ntf|nitf"
+    r"|pix|asc|dem|hgt|dt[012]|gri?b2?|sdat|np[yz]|mat|h5|hdf5|he5|nc4?|nii)",
+    re.IGNORECASE,
+)
+_RAW_SUFFIXES = ("", ".img", ".dat", ".raw", ".bil", ".bip", ".bsq", ".bin")
+_NEVER_DATA = re.compile(
+    rf"{SELF_DESCRIBING.pattern}|\.(hdr|xml|aux|ovr|msk|prj|wld|sta|stx|enp|roi|txt|log|csv|json|nav|lcf)",
+    re.IGNORECASE,
+)
+
+
+def envi_header_of(data: Path) -> Path | None:
+    """The ENVI header of `x.bil`, which is `x.bil.hdr` or `x.hdr`."""
+    headers = _existing(data.parent, (data.name, data.stem), (".hdr",))
+    return next((header for header in headers if is_envi_header(header)), None)
+
+
+def is_envi_header(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"ENVI" in file.read(64).upper()
+
+
+def data_files_of(header: Path) -> list[Path]:
+    """The files that a header may describe."""
+    usual = _existing(header.parent, (header.stem,), _RAW_SUFFIXES)
+    candidates = usual or [
+        file
+        for file in sorted(header.parent.iterdir())
+        if header.stem.lower() in (file.stem.lower(), file.name.lower())
+        and not _NEVER_DATA.fullmatch(file.suffix)
+        and file.is_file()
+    ]
+    return [file for file in candidates if (envi_header_of(file) or header).samefile(header)]
+
+
+def data_file_of(header: Path) -> Path:
+    """The one file that a header describes."""
+    candidates = data_files_of(header)
+    if not candidates:
+        raise ReadError(f"{header} has no data file beside it; put {header.stem}.raw, .img or .dat there")
+    if len(candidates) > 1:
+        names = " and ".join(file.name for file in candidates)
+        raise ReadError(f"{header} could describe {names}; name the data file instead")
+    return candidates[0]
+
+
+def has_map_sidecar(picture: Path) -> bool:
+    """Whether a world file, a mask or GDAL's own notes lie beside a picture."""
+    suffix = picture.suffix.lower()
+    if _existing(picture.parent, (picture.stem,), (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")):
+        return bool(suffix)
+    # Viewers leave an .aux.xml with only statistics, which should not change how a file is read.
+    return bool(_existing(picture.parent, (picture.name,), (".msk",))) or any(
+        tag in notes.read_bytes()
+        for notes in _existing(picture.parent, (picture.name,), (".aux.xml",))
+        for tag in (b"<GeoTransform", b"<GCPList", b"<NoDataValue", b"<Scale")
+    )
+
+
+def _existing(folder: Path, stems: Iterable[str], suffixes: tuple[str, ...]) -> list[Path]:
+    """Each stem with each suffix, in lower or else upper case, where that names a file."""
+    spellings = ((stem + suffix, stem + suffix.upper()) for stem in stems for suffix in suffixes)
+    found = (
+        next((folder / name for name in names if (folder / name).is_file()), None) for names in spellings
+    )
+    return [file for file in found if file]

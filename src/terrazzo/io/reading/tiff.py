@@ -1,0 +1,174 @@
+"""TIFF, OME-TIFF and ImageJ stacks, through tifffile. A TIFF with map tags goes to GDAL."""
+
+import contextlib
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tifffile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
+
+from terrazzo.core.arrays import Array
+from terrazzo.core.errors import InputError, ReadError
+from terrazzo.io.reading.alpha import masked_by, masked_unless_measured
+from terrazzo.io.reading.appearance import ORIENTATION_TAG, converted, from_inks, through_palette, upright
+from terrazzo.io.reading.axes import Stored, decoded, describe_array, frame_index
+from terrazzo.io.reading.logs import collected_log
+from terrazzo.io.reading.microscopy import with_microscope_tags
+from terrazzo.io.reading.raster import Raster, Request
+from terrazzo.io.reading.raw import raw_array
+
+# Pixel scale, tie points, transformation, geo keys, GDAL's metadata, GDAL's nodata, RPCs.
+_MAP_TAGS = (33550, 33922, 34264, 34735, 42112, 42113, 50844)
+_PLAIN_KINDS = ("generic", "uniform", "shaped")
+# tifffile logs these and goes on with the pages it has, or with zeros.
+_LOST_PAGES = re.compile(r"invalid page offset|corrupted|failed to read|missing \d+ frames|are zeroed")
+
+
+def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
+    with collected_log("tifffile") as complaints:
+        tiff = resources.enter_context(tifffile.TiffFile(path))
+        if _needs_gdal(tiff.pages.first):
+            from terrazzo.io.reading import gdal
+
+            return gdal.describe(path, request, resources)
+        series = tiff.series
+        if lost := next(filter(_LOST_PAGES.search, complaints), None):
+            raise ReadError(f"{path} is incomplete ({lost}); copy it again, with any files that belong to it")
+        if all(one.kind in _PLAIN_KINDS for one in series) and _has_loose_pages(series):
+            return _describe_pages(tiff, request)
+        return _describe_series(path, tiff, _choose_series(series, request.variable), request)
+
+
+def _needs_gdal(page: Any) -> bool:
+    """Map tags, or a colour model that libtiff converts to RGB and tifffile does not."""
+    is_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+    is_unconverted = page.photometric == PHOTOMETRIC.CIELAB or (
+        page.photometric == PHOTOMETRIC.YCBCR and not is_jpeg
+    )
+    return is_unconverted or any(code in page.tags for code in _MAP_TAGS)
+
+
+def _has_loose_pages(series: list[Any]) -> bool:
+    """Whether the pages were written one by one, each with a size or a palette of its own."""
+    if len(series) == 1:
+        return bool(series[0].keyframe.photometric == PHOTOMETRIC.PALETTE and series[0].axes == "IYX")
+    return all(one.kind != "shaped" or len(one) == 1 for one in series)
+
+
+def _choose_series(series: list[Any], variable: str | None) -> Any:
+    # A slide scanner adds a thumbnail and a photograph of the label.
+    images = [one for one in series if (one.name or "").lower() not in ("thumbnail", "label", "macro")]
+    images = [one for one in images if not one.keyframe.is_reduced] or series
+    if len(images) == 1:
+        return images[0]
+    for number, one in enumerate(images, 1):
+        if variable is not None and str(variable) in (str(number), one.name):
+            return one
+    listing = ", ".join(
+        f"{n} {one.name or ''} {one.shape}".replace("  ", " ") for n, one in enumerate(images[:12], 1)
+    )
+    raise InputError(
+        f"it holds {len(images)} images; choose one by number or name with --variable: {listing}"
+    )
+
+
+def _describe_series(path: Path, tiff: Any, series: Any, request: Request) -> Raster:
+    page, shape = series.keyframe, tuple(series.shape)
+    if series.dataoffset is not None and not series.is_multifile:
+        stored = raw_array(path, shape, series.dtype.newbyteorder(tiff.byteorder), series.dataoffset)
+    else:
+        stored = decoded(shape, series.dtype, series.asarray)
+    raster = describe_array(_as_bytes(stored), request, _axes(series, request))
+    is_display_only = series.kind not in _PLAIN_KINDS  # a microscope's palette tints a measurement
+    if not is_display_only or "S" in series.axes:
+        raster = _as_seen(raster, page, is_array=series.kind == "shaped")
+    parts = {Path(one.parent.filehandle.path) for one in series if one} if series.is_multifile else set()
+    raster = replace(raster, format="TIFF", files=tuple(sorted(parts - {path.resolve()})))
+    raster = with_microscope_tags(raster, tiff, series)
+    return upright(raster, page.tags.valueof(ORIENTATION_TAG))
+
+
+def _axes(series: Any, request: Request) -> str | None:
+    """The axes in our letters; None for an array that was saved without saying what they are."""
+    axes, shape = str(series.axes), series.shape
+    if axes == "QYX":
+        if request.channel_axis == "auto" and 2 * shape[-1] > min(shape[:2]):
+            raise InputError(
+                f"it does not say what the axes of {shape} are; give channel_axis=None for a grey volume, "
+                "channel_axis=0 if the pages are bands, or channel_axis=-1 if the bands are last"
+            )
+        return None
+    if "Y" not in axes or "X" not in axes or (axes.count("Q") > 1 and "S" not in axes):
+        return None
+    if "S" in axes and shape[axes.index("S")] > 1:
+        return axes.replace("C", "Z").replace("S", "C")
+    return axes if "C" in axes else axes.replace("E", "C")  # E is tifffile's axis of wavelengths
+
+
+def _describe_pages(tiff: Any, request: Request) -> Raster:
+    """Pages that are alike form a volume. Of a document whose pages differ, one is read."""
+    pages = [page.aspage() for page in tiff.pages]
+    pages = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
+    first, notes = pages[0], []
+    is_alike = all(
+        (page.shape, page.dtype, page.photometric) == (first.shape, first.dtype, first.photometric)
+        and np.array_equal(page.colormap, first.colormap)
+        for page in pages
+    )
+    if request.frame is not None or not is_alike:
+        if request.frame is None:
+            notes.append(f"read the first of {len(pages)} pages, which differ; --frame chooses another")
+        pages = [pages[frame_index(request.frame, len(pages))]]
+    page = pages[0]
+    stored = decoded(
+        (len(pages), *page.shape), page.dtype, lambda: np.stack([one.asarray() for one in pages])
+    )
+    layout = Request(channel_axis=request.channel_axis if len(pages) > 1 else "auto")
+    raster = _as_seen(describe_array(_as_bytes(stored), layout, "I" + page.axes.replace("S", "C")), page)
+    raster = replace(raster, format="TIFF", notes=(*raster.notes, *notes))
+    return upright(raster, page.tags.valueof(ORIENTATION_TAG))
+
+
+def _as_bytes(stored: Stored) -> Stored:
+    """One-bit samples as 0 and 1, which can index a palette."""
+    if stored.dtype != bool:
+        return stored
+    return replace(stored, dtype=np.dtype(np.uint8), take=lambda key: stored.take(key).astype(np.uint8))
+
+
+def _as_seen(raster: Raster, page: Any, *, is_array: bool = False) -> Raster:
+    """Apply the page's transparency and colour model."""
+    raster = _with_transparency(raster, page)
+    if page.photometric == PHOTOMETRIC.PALETTE and len(raster.bands) == 1:
+        return through_palette(raster, _palette(page.colormap))
+    if page.photometric == PHOTOMETRIC.SEPARATED and len(raster.bands) == 4:
+        return from_inks(raster)
+    # tifffile tags a boolean array as a negative, though it stores True as 1.
+    if page.photometric == PHOTOMETRIC.MINISWHITE and not (is_array and page.bitspersample == 1):
+        white = (1 << page.bitspersample) - 1 if raster.dtype.kind == "u" else 0
+        raster = converted(raster, lambda cube: white - cube)
+    if page.bitspersample == 1:
+        raster = converted(raster, lambda cube: cube * np.uint8(255))
+    if page.samplesperpixel == 1:
+        return raster
+    is_rgb = page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
+    return replace(raster, is_colour=is_rgb and len(raster.bands) == 3)
+
+
+def _with_transparency(raster: Raster, page: Any) -> Raster:
+    extras = list(page.extrasamples)
+    alpha = next((kind for kind in extras if kind != EXTRASAMPLE.UNSPECIFIED), None)
+    if alpha is None or len(raster.bands) != page.samplesperpixel:
+        return raster
+    # Eight bits make it a picture; with more, it may be four measured bands saved with default tags.
+    apply = masked_by if page.bitspersample <= 8 else masked_unless_measured
+    index = page.samplesperpixel - len(extras) + extras.index(alpha)
+    return apply(raster, index, is_premultiplied=alpha == EXTRASAMPLE.ASSOCALPHA)
+
+
+def _palette(colormap: Array) -> Array:
+    """TIFF palettes have 16 bits, though some programs fill only the lower 8."""
+    return (colormap >> 8 if colormap.max() > 255 else colormap).T.astype(np.uint8)
