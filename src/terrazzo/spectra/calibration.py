@@ -104,7 +104,7 @@ def _band_levels(response: Array) -> tuple[Array, Array]:
 
 
 def _dead_elements(response: Array, typical: Array) -> Mask:
-    dim = response <= _DEAD_SHARE * typical
+    dim: Mask = response <= _DEAD_SHARE * typical
     if dim.any():  # vignetting dims a column together with its neighbours
         dim &= (response <= _DEAD_SHARE * _spread(response, _REACH)) | (response <= _UNLIT_SHARE * typical)
     return dim

@@ -58,7 +58,7 @@ def upright(raster: Raster, orientation: object) -> Raster:
     row_axis = len(raster.shape) - 2
 
     def turn(array: Array) -> Array:
-        array = np.flip(array, [row_axis + axis for axis in (0, 1) if mirrors[axis]])
+        array = np.flip(array, tuple(row_axis + axis for axis in (0, 1) if mirrors[axis]))
         return array.swapaxes(row_axis, row_axis + 1) if swaps else array
 
     def fetch(bands: Sequence[int], window: Window) -> Block:

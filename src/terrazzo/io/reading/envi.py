@@ -97,7 +97,7 @@ def _stored(header: Header, data: Path, shape: tuple[int, ...]) -> tuple[Stored,
 
     def decompress() -> Array:
         with gzip.open(data) as file:
-            content = file.read(declared)
+            content = bytearray(file.read(declared))
         require_length(data, len(content), declared)
         return np.frombuffer(content, dtype, offset=offset)
 
@@ -119,7 +119,9 @@ def _stored(header: Header, data: Path, shape: tuple[int, ...]) -> tuple[Stored,
 
 def _with_bands(raster: Raster, header: Header) -> Raster:
     count, notes = len(raster.bands), list(raster.notes)
-    names: list[str | None] = [name or None for name in header.words("band names")]
+    # A name that only repeats the band's number would hide its wavelength in tables.
+    numbered = enumerate(header.words("band names"), 1)
+    names = [None if name.lower() in ("", str(n), f"band {n}") else name for n, name in numbered]
     if len(names) != count:
         notes += [f"ignored {len(names)} band names given for {count} bands"] if names else []
         names = [None] * count

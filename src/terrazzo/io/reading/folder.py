@@ -8,7 +8,9 @@ from pathlib import Path
 from terrazzo.core.errors import ReadError
 from terrazzo.io.reading.sidecars import SELF_DESCRIBING, data_files_of, envi_header_of
 
-_IMAGE_NAME = re.compile(rf".*({SELF_DESCRIBING.pattern}|\.nii\.gz|\.img|\.bi[lp]|\.bsq)", re.IGNORECASE)
+# Formats that cannot be read are listed too, so that a batch names those files and does not pass over them.
+_OTHERS = r"\.(nii\.gz|img|bi[lp]|bsq|hei[cf]|czi|nd2|lif|dcm)"
+_IMAGE_NAME = re.compile(rf".*({SELF_DESCRIBING.pattern}|{_OTHERS})", re.IGNORECASE)
 
 
 def images_in(folder: str | os.PathLike[str]) -> list[Path]:

@@ -1,6 +1,7 @@
 """GeoTIFF, and whatever else GDAL opens, through rasterio."""
 
 import contextlib
+import math
 import re
 import warnings
 from collections.abc import Sequence
@@ -10,13 +11,15 @@ from typing import Any
 
 import numpy as np
 from rasterio.enums import ColorInterp, Interleaving, MaskFlags
+from rasterio.errors import RasterioIOError
 
-from terrazzo.core.errors import InputError
+from terrazzo.core.errors import InputError, ReadError
 from terrazzo.core.image import Georeference
+from terrazzo.core.threads import worker_count
 from terrazzo.io.reading.alpha import masked_by, masked_unless_measured
 from terrazzo.io.reading.appearance import through_palette
 from terrazzo.io.reading.axes import frame_index
-from terrazzo.io.reading.offline import open_locally
+from terrazzo.io.reading.offline import open_locally, open_quietly
 from terrazzo.io.reading.raster import Band, Block, Raster, Request, Window
 from terrazzo.io.reading.wavelengths import are_primaries, with_wavelengths
 
@@ -26,10 +29,20 @@ _WAVELENGTH_IN_NAME = re.compile(r"(\d+\.?\d*)\s*(nm|nanometers|micrometers)\b",
 
 def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
     frame_index(request.frame, 1)
-    dataset, files = open_locally(path, resources)
+    try:
+        dataset, files = open_locally(path, resources)
+    except RasterioIOError as error:
+        if "not recognized" not in str(error):
+            raise
+        raise ReadError(
+            f"{path} is not in a supported image format; convert it to TIFF or PNG, "
+            "or put an ENVI header beside raw values"
+        ) from error
     if dataset.count == 0:
         parts = ", ".join(dataset.subdatasets[:4]) or "none"
         raise InputError(f"it holds no single raster (its parts: {parts}); extract one with gdal_translate")
+    if _repays_threads(dataset):  # which can only be asked for on opening
+        dataset = resources.enter_context(open_quietly(dataset.name, ["GTiff"], num_threads=worker_count()))
     raster = replace(_as_stored(dataset), files=tuple(files))
     roles = list(dataset.colorinterp)
     if roles[0] == ColorInterp.palette and dataset.count == 1:
@@ -65,6 +78,12 @@ def georeference_in(dataset: Any) -> Georeference | None:
         rpcs=tuple(dataset.tags(ns="RPC").items()),
     )
     return None if place == Georeference() else place
+
+
+def _repays_threads(dataset: Any) -> bool:
+    """Large tiles decode faster on several threads, and strips of a row or two more slowly."""
+    is_large = math.prod(dataset.shape) >= 1 << 20 and math.prod(dataset.block_shapes[0]) >= 1 << 16
+    return is_large and dataset.driver == "GTiff" and worker_count() > 1
 
 
 def _as_stored(dataset: Any) -> Raster:

@@ -57,7 +57,8 @@ def _describe_array(array: Any, neighbours: Any, request: Request, spectra: Mapp
     named = _named_axes(array)
     place = None
     if named:
-        place = georeference_from(array, *(array.dims[named.index(axis)] for axis in "YX"), neighbours)
+        rows, columns = (array.dims[named.index(axis)] for axis in "YX")
+        place = georeference_from(array, rows, columns, neighbours)
     # A map is flat: its time steps or levels are bands, as in a GeoTIFF.
     if named and place and "C" not in named and request.frame is None:
         layers = [index for index, axis in enumerate(named) if axis in "TZ" and array.shape[index] > 1]

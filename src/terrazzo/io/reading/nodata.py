@@ -1,5 +1,6 @@
 """Finding the values that a file declares missing."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -31,10 +32,7 @@ def valid_pixels(cube: Array, bands: Sequence[Band]) -> Mask | None:
         missing = is_nodata(cube[start:stop], bands)
         if not missing.any():
             return
-        # NumPy reduces a short last axis slowly, so a few bands are combined plane by plane.
-        planes = np.moveaxis(missing, -1, 0) if len(bands) <= 8 else [missing.any(axis=-1)]
-        for plane in planes:
-            valid[start:stop] &= ~plane
+        valid[start:stop] = ~_in_any_band(missing)
 
     map_spans(mark, len(cube), cube[0].size // 32 + 1)
     return valid
@@ -47,6 +45,16 @@ def empty_bands(cube: Array, bands: Sequence[Band]) -> list[int]:
     sample = cube[tuple(slice(None, None, length // 16 + 1) for length in cube.shape[:-1])]
     suspects = np.flatnonzero(_missing(sample, bands).reshape(-1, len(bands)).all(axis=0)).tolist()
     return [position for position in suspects if _missing(cube[..., position, None], [bands[position]]).all()]
+
+
+def _in_any_band(missing: Mask) -> Mask:
+    """NumPy reduces a short last axis slowly, so a few bands are compared as one word, or plane by plane."""
+    n_bands = missing.shape[-1]
+    if n_bands in (2, 4, 8) and missing.flags.c_contiguous:
+        return missing.view(f"u{n_bands}")[..., 0].astype(bool)
+    if n_bands <= 8:
+        return np.asarray(functools.reduce(np.logical_or, np.moveaxis(missing, -1, 0)))
+    return np.asarray(missing.any(axis=-1))
 
 
 def _missing(cube: Array, bands: Sequence[Band]) -> Mask:

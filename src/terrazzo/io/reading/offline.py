@@ -4,6 +4,7 @@ import contextlib
 import functools
 import re
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -11,6 +12,7 @@ from xml.etree import ElementTree
 import rasterio
 
 from terrazzo.core.errors import ReadError
+from terrazzo.io.reading.sidecars import overviews_and_masks_of
 
 # Clients of web services, and indexes whose members cannot be listed before they are opened.
 _REMOTE_DRIVERS = re.compile(
@@ -29,20 +31,19 @@ _SETTINGS = {
 
 
 def open_locally(path: Path, resources: contextlib.ExitStack) -> tuple[Any, list[Path]]:
-    """A rasterio dataset, open as long as `resources` is, and every file that it reads."""
+    """A rasterio dataset, open as long as `resources` is, and every other file that it reads."""
     resources.enter_context(rasterio.Env(**_SETTINGS))
-    members: dict[Path, None] = {}
-    _check_members(path, members)
-    dataset = resources.enter_context(open_quietly(str(path.absolute()), _local_drivers()))
-    files = dict.fromkeys([*map(Path, dataset.files), *members])
-    return dataset, [file for file in files if file != path.absolute()]
+    members = {path.resolve(): None}
+    dataset = resources.enter_context(_open_checked(path, members))
+    files = dict.fromkeys([*(Path(file).resolve() for file in dataset.files), *members])
+    return dataset, [file for file in files if file != path.resolve()]
 
 
-def open_quietly(name: str, drivers: list[str]) -> Any:
+def open_quietly(name: str, drivers: list[str], **options: Any) -> Any:
     """Open a dataset with one of these drivers, whether or not it lies on a map."""
     with warnings.catch_warnings(action="ignore", category=rasterio.errors.NotGeoreferencedWarning):
         # `rasterio.open` takes one driver, and not a list of those allowed.
-        return rasterio.io.DatasetReader(name, driver=drivers, sharing=False)
+        return rasterio.io.DatasetReader(name, driver=drivers, sharing=False, **options)
 
 
 @functools.cache
@@ -51,28 +52,51 @@ def _local_drivers() -> list[str]:
         return [name for name in environment.drivers() if not _REMOTE_DRIVERS.fullmatch(name)]
 
 
-def _check_members(path: Path, seen: dict[Path, None]) -> None:
-    """Refuse a virtual raster unless everything that it names is a local file of an allowed format."""
+def _open_checked(path: Path, seen: dict[Path, None]) -> Any:
+    """Open a file only if all that it refers to is local and of an allowed format.
+
+    GDAL opens the members of a virtual raster, overviews and masks with any driver it has.
+    """
+
+    def check(name: str, folder: Path, *, is_raster: bool = True) -> None:
+        member = (folder / name).resolve()
+        if re.match(r"\w\w+:|/vsi", name) or "<" in name or not member.is_file():
+            raise ReadError(f"{path} refers to {name}, which is not a local file; put a copy in its place")
+        is_new, seen[member] = member not in seen, None
+        try:
+            if is_new and is_raster:
+                _open_checked(folder / name, seen).close()
+        except rasterio.RasterioIOError as error:
+            raise ReadError(
+                f"{path} uses {member}, which is not a local raster; replace or remove it"
+            ) from error
+
+    for sidecar in overviews_and_masks_of(path):
+        check(sidecar.name, path.parent)
+    for name, folder, is_raster in _virtual_members(path):
+        check(name, folder, is_raster=is_raster)
+    dataset = open_quietly(str(path.absolute()), _local_drivers())
+    with contextlib.ExitStack() as on_failure:
+        on_failure.callback(dataset.close)
+        if overviews := dataset.get_tag_item("OVERVIEW_FILE", "OVERVIEWS"):
+            name = overviews.removeprefix(":::BASE:::")
+            check(name, Path() if name == overviews else path.parent)
+        on_failure.pop_all()
+    return dataset
+
+
+def _virtual_members(path: Path) -> Iterator[tuple[str, Path, bool]]:
+    """What a virtual raster names, the folder that the name starts from, and whether it is a raster."""
     with path.open("rb") as file:
         if b"<VRTDataset" not in file.read(1024):
             return
     tree = ElementTree.parse(path)
-    raw_sources = tree.findall("VRTRasterBand[@subClass='VRTRawRasterBand']/SourceFilename")  # bare bytes
+    bare_bytes = tree.findall("VRTRasterBand[@subClass='VRTRawRasterBand']/SourceFilename")
     for element in tree.iter():
         # GDAL ignores letter case, and takes an attribute in place of an element.
         fields = {key.lower(): value for key, value in element.attrib.items()}
         fields[element.tag.rpartition("}")[2].lower()] = element.text or ""
         folder = path.parent if fields.get("relativetovrt") == "1" else Path()
-        for name in filter(
-            None, (fields.get(key, "").strip() for key in ("sourcefilename", "sourcedataset"))
-        ):
-            member = (folder / name).resolve()
-            if re.match(r"\w\w+:|/vsi|<", name) or not member.is_file():
-                raise ReadError(
-                    f"{path} refers to {name}, which is not a local file; put a copy in its place"
-                )
-            if member not in seen:
-                seen[member] = None
-                _check_members(member, seen)
-                if element not in raw_sources:
-                    open_quietly(str(member), _local_drivers()).close()
+        for key in ("sourcefilename", "sourcedataset", "dempath"):
+            if name := fields.get(key, "").strip():
+                yield name, folder, element not in bare_bytes

@@ -13,6 +13,7 @@ from PIL import ImageMode
 from PIL.ImageFile import ImageFile
 
 from terrazzo.core.arrays import Array
+from terrazzo.core.threads import spans
 from terrazzo.io.reading.alpha import masked_by
 from terrazzo.io.reading.appearance import ORIENTATION_TAG, upright
 from terrazzo.io.reading.axes import Stored, arrange, decoded, frame_index
@@ -87,8 +88,16 @@ def _other(picture: ImageFile) -> Stored:
     else:
         mode = ("L" if picture.mode in ("1", "L", "LA") else "RGB") + "A" * picture.has_transparency_data
     layout = ImageMode.getmode(mode)
-    return decoded(
-        (picture.height, picture.width, len(layout.bands)),
-        layout.typestr,
-        lambda: np.asarray(picture if picture.mode == mode else picture.convert(mode)),
-    )
+    shape = (picture.height, picture.width, len(layout.bands))
+
+    def decode() -> Array:
+        values = np.empty(shape, layout.typestr)
+        # Strips stay in the cache. Converting the whole picture copies it twice, to a read-only array.
+        for top, bottom in spans(picture.height, picture.width):
+            strip = picture.crop((0, top, picture.width, bottom))
+            values[top:bottom] = np.atleast_3d(
+                np.asarray(strip if strip.mode == mode else strip.convert(mode))
+            )
+        return values
+
+    return decoded(shape, layout.typestr, decode)

@@ -13,10 +13,8 @@ SELF_DESCRIBING = re.compile(
     re.IGNORECASE,
 )
 _RAW_SUFFIXES = ("", ".img", ".dat", ".raw", ".bil", ".bip", ".bsq", ".bin")
-_NEVER_DATA = re.compile(
-    rf"{SELF_DESCRIBING.pattern}|\.(hdr|xml|aux|ovr|msk|prj|wld|sta|stx|enp|roi|txt|log|csv|json|nav|lcf)",
-    re.IGNORECASE,
-)
+_SIDECARS = r"\.(hdr|xml|aux|ovr|msk|prj|wld|tfw|tiff?w|[jp]gw|st[ax]|enp|roi|txt|log|csv|json|nav|lcf)"
+_NEVER_DATA = re.compile(f"{SELF_DESCRIBING.pattern}|{_SIDECARS}", re.IGNORECASE)
 
 
 def envi_header_of(data: Path) -> Path | None:
@@ -65,6 +63,10 @@ def has_map_sidecar(picture: Path) -> bool:
         for notes in _existing(picture.parent, (picture.name,), (".aux.xml",))
         for tag in (b"<GeoTransform", b"<GCPList", b"<NoDataValue", b"<Scale")
     )
+
+
+def overviews_and_masks_of(raster: Path) -> list[Path]:
+    return _existing(raster.parent, (raster.name,), (".ovr", ".msk"))
 
 
 def _existing(folder: Path, stems: Iterable[str], suffixes: tuple[str, ...]) -> list[Path]:

@@ -16,9 +16,11 @@ from terrazzo.io.reading.raster import Band, Block, Raster, Window, as_index, bo
 
 def stack_files(members: Sequence[Raster]) -> Raster:
     """Bands are named by what differs between the file names, such as B02."""
+    members = [_grey_as_one_band(member) for member in members]
     names = _distinct_parts([member.files[0].stem for member in members])
-    raster = stack([_grey_as_one_band(member) for member in members], names, [one.name for one in members])
-    return replace(raster, format=f"stack of {len(members)} {raster.format}")
+    raster = stack(members, names, [one.name for one in members])
+    notes = [f"{one.name} adds {len(one.bands)} bands to the stack" for one in members if len(one.bands) > 1]
+    return replace(raster, notes=(*raster.notes, *notes), format=f"stack of {len(members)} {raster.format}")
 
 
 def stack(members: Sequence[Raster], names: Sequence[str], titles: Sequence[str]) -> Raster:

@@ -77,6 +77,8 @@ def _choose_series(series: list[Any], variable: str | None) -> Any:
 
 def _describe_series(path: Path, tiff: Any, series: Any, request: Request) -> Raster:
     page, shape = series.keyframe, tuple(series.shape)
+    if page.photometric == PHOTOMETRIC.CFA:
+        raise ReadError(f"{path} holds a camera's raw mosaic; develop it to a TIFF or a PNG first")
     if series.dataoffset is not None and not series.is_multifile:
         stored = raw_array(path, shape, series.dtype.newbyteorder(tiff.byteorder), series.dataoffset)
     else:
