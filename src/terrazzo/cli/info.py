@@ -18,10 +18,9 @@ def info(inputs: tuple[Path, ...], stack: bool, **options: Any) -> None:
     from terrazzo.io.reading.summary import summarise
 
     keywords = read_keywords(options)
-    files = expand_folders(inputs)
-    sources: list[Any] = [files] if stack else list(files)
+    sources = [inputs] if stack else expand_folders(inputs)
     failures = 0
-    for file, source in zip(files, sources, strict=False):
+    for source in sources:
         try:
             facts = summarise(source, **keywords)
         except TerrazzoError as error:
@@ -30,7 +29,7 @@ def info(inputs: tuple[Path, ...], stack: bool, **options: Any) -> None:
             failures += 1
             click.echo(f"Error: {error}", err=True)
             continue
-        click.echo(click.format_filename(file))
+        click.echo(click.format_filename(source if isinstance(source, Path) else source[0]))
         for topic, fact in facts:
             click.echo(f"  {topic:<14}{click.format_filename(fact)}")
     if failures:

@@ -118,7 +118,8 @@ def _stuck_columns(counts: Array) -> Mask:
         for column in np.flatnonzero((counts[0] == counts[0, :, :1]).all(axis=-1)):
             stuck[column] = (counts[:, column] == counts[0, column, 0]).all()
     is_wide = stuck[1:-1] & stuck[:-2] & stuck[2:]
-    return stuck & ~_spread(np.pad(is_wide, 1)[None, :n_columns], 1)[0]
+    stuck[_spread(np.pad(is_wide, 1)[None, :n_columns], 1)[0]] = False  # a background, and no fault
+    return stuck
 
 
 def _spread(array: Array, reach: int) -> Array:

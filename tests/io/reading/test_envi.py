@@ -158,3 +158,10 @@ def test_compressed_data(tmp_path, write_envi, cube):
     path, data = write_envi(cube, "file compression = 1"), tmp_path / "cube.raw"
     data.write_bytes(gzip.compress(data.read_bytes()))
     assert_array_equal(tz.read(path).data, cube)
+
+
+def test_a_namesake_is_not_taken_for_the_data(write_envi, write_geotiff, cube, photo):
+    header = write_envi(cube)
+    for driver, name in (("GPKG", "cube.gpkg"), ("PNG", "cube.png"), ("GTiff", "cube.gtiff")):
+        assert_array_equal(tz.read(write_geotiff(photo, name, driver=driver)).data, photo)
+    assert_array_equal(tz.read(header).data, cube)

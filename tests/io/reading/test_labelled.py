@@ -78,9 +78,9 @@ def test_packed_values_are_unpacked_once(tmp_path, scene, cube, kind):
 
 
 def test_netcdf_as_gdal_writes_it(tmp_path, write_geotiff, photo):
-    rasterio.shutil.copy(write_geotiff(photo[..., 0]), tmp_path / "a.nc", driver="netCDF")
+    rasterio.shutil.copy(write_geotiff(photo), tmp_path / "a.nc", driver="netCDF")
     image = tz.read(tmp_path / "a.nc")
-    assert_array_equal(image.data[::-1], photo[..., 0], strict=True)  # GDAL stores the south first
+    assert_array_equal(image.data[::-1], photo, strict=True)  # GDAL stores the south first
     assert image.georeference.transform == (10, 0, 5e5, 0, 10, 4e6 - 90)
     assert CRS.from_wkt(image.georeference.crs).to_epsg() == 32633
 

@@ -39,3 +39,16 @@ def test_a_folder_stacks_in_natural_order_and_grey_is_one_band(tmp_path, photo):
 def test_members_must_share_a_grid(write_geotiff, cube, rows, options, message):
     with pytest.raises(tz.ReadError, match=rf"b\.tif.*{message}"):
         tz.read([write_geotiff(cube[..., 0], "a.tif"), write_geotiff(cube[:rows, :, 1], "b.tif", **options)])
+
+
+def test_a_colour_picture_joins_a_stack_only_when_listed(tmp_path, photo):
+    PIL.Image.fromarray(photo).save(tmp_path / "rgb.png")
+    PIL.Image.fromarray(photo[..., 0]).save(tmp_path / "nir.png")
+    with pytest.raises(tz.ReadError, match=r"rgb\.png has 3 bands"):
+        tz.read([tmp_path])
+    assert tz.read([tmp_path / "rgb.png", tmp_path / "nir.png"]).band_names == (
+        "rgb 1",
+        "rgb 2",
+        "rgb 3",
+        "nir",
+    )

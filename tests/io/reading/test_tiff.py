@@ -128,8 +128,14 @@ def test_premultiplied_colours_are_restored(path):
 
 
 def test_four_measured_bands_saved_with_default_tags_stay_four(path, cube):
-    tifffile.imwrite(path, cube[..., :4], photometric="rgb")
-    assert_array_equal(tz.read(path).data, cube[..., :4])
+    for values, metadata in ((cube[..., :4], None), (cube[..., :4].astype(np.uint8), {})):
+        tifffile.imwrite(path, values, photometric="rgb", metadata=metadata)
+        assert_array_equal(tz.read(path).data, values)
+
+
+def test_leading_axes_of_length_one_are_nothing(path, cube):
+    tifffile.imwrite(path, cube[None, None, ..., 0])
+    assert_array_equal(tz.read(path).data, cube[..., 0])
 
 
 @pytest.mark.parametrize(

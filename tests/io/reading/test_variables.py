@@ -97,6 +97,8 @@ def test_npy_follows_the_rule_for_arrays(tmp_path):
         tz.read(tmp_path / "a.npy")
     assert tz.read(tmp_path / "a.npy", channel_axis=0).shape == (30, 30)
     assert tz.read(tmp_path / "a.npy", channel_axis=None).shape == (6, 30, 30)
+    np.save(tmp_path / "a.npy", np.zeros((30, 40, 30)))
+    assert "--channel-axis none" in tz.read(tmp_path / "a.npy").notes[0]
 
 
 class Trap:

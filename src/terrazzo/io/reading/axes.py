@@ -99,7 +99,12 @@ def arrange(stored: Stored, axes: str, frame: int | None = None) -> Raster:
 
 
 def describe_array(stored: Stored, request: Request, named: str | None = None) -> Raster:
-    return arrange(stored, name_axes(stored.shape, named, request), request.frame)
+    """Describe an array, and say so where its axes were a guess."""
+    raster = arrange(stored, name_axes(stored.shape, named, request), request.frame)
+    if named or request.channel_axis != "auto" or len(raster.bands) <= 4:
+        return raster
+    note = f"took the last axis as {len(raster.bands)} bands; for a grey volume, give --channel-axis none"
+    return replace(raster, notes=(note,))
 
 
 def frame_index(frame: int | None, count: int) -> int:

@@ -22,7 +22,7 @@ class Header:
             key = " ".join(name.lower().replace("_", " ").split())
             if plain.lstrip().startswith("{"):
                 raise ReadError(f"{path}: the {{ after '{key}' is never closed; add the }}, or copy it again")
-            value = (braced[1:-1] if braced else re.split(r"\s;", plain)[0]).strip()
+            value = (braced[1:-1] if braced else re.split(r"\s[;#]", plain)[0]).strip()
             if value and key in _LAYOUT and self.fields.get(key, value).lower() != value.lower():
                 raise ReadError(f"{path} gives '{key}' as both {self.fields[key]} and {value}; remove one")
             if value:
@@ -36,13 +36,13 @@ class Header:
         return [" ".join(word.split()) for word in text.split(",")] if text else []
 
     def numbers(self, key: str) -> list[float]:
-        words = self.text(key).replace(",", " ").split()
-        try:
-            return [float(word) for word in words]
-        except ValueError as error:
-            raise ReadError(
-                f"{self.path}: '{key}' holds something else than numbers ({error}); correct it"
-            ) from None
+        numbers = []
+        for word in self.text(key).replace(",", " ").split():
+            try:
+                numbers.append(float(word))
+            except ValueError:
+                raise ReadError(f"{self.path} has {word[:40]} in '{key}'; give only numbers there") from None
+        return numbers
 
     def number(self, key: str) -> float | None:
         numbers = self.numbers(key)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from terrazzo.core.errors import ReadError, TerrazzoError
 from terrazzo.io.reading.raster import Block, Raster, Request, Window
-from terrazzo.io.reading.sidecars import SELF_DESCRIBING, envi_header_of, has_map_sidecar
+from terrazzo.io.reading.sidecars import SELF_DESCRIBING, has_map_sidecar, is_envi
 
 # The first bytes of a file, and the module that reads it. GDAL is offered everything else.
 _SIGNATURES = (
@@ -68,7 +68,7 @@ def _module_for(path: Path) -> str:
         if name.endswith(endings):
             return module
     # Raw values can begin with any bytes, so a header beside them counts for more than a signature.
-    if not SELF_DESCRIBING.fullmatch(suffix) and envi_header_of(path):
+    if not SELF_DESCRIBING.fullmatch(suffix) and is_envi(path):
         return "envi"
     if suffix == ".hdr" or (suffix == ".img" and path.with_suffix(".hdr").is_file()):
         return _module_for_other_header(path)

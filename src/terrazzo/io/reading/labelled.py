@@ -50,7 +50,10 @@ def describe_variables(variables: Mapping[str, tuple[Any, Any]], request: Reques
         array, group = variables[name]
         return _describe_array(array, group, request, spectra)
 
-    return describe_chosen(shapes, request.variable, describe)
+    images = [name for name, shape in shapes.items() if len(shape) > 1]
+    is_one_raster = all(re.fullmatch(r"Band\d+", name) for name in images)  # as GDAL writes its bands
+    variable = request.variable or (",".join(images) if is_one_raster else None)
+    return describe_chosen(shapes, variable, describe)
 
 
 def _describe_array(array: Any, neighbours: Any, request: Request, spectra: Mapping[str, Any]) -> Raster:

@@ -67,7 +67,8 @@ def open_raster(source: Any, request: Request) -> Iterator[Raster]:
         if _is_path(source):
             yield open_file(Path(source), request, resources)
         elif _is_stack(source):
-            yield stack_files([open_file(file, request, resources) for file in expand_folders(source)])
+            members = [open_file(file, request, resources) for file in expand_folders(source)]
+            yield stack_files(members, were_listed=len(members) == len(source))
         elif _is_xarray(source):
             from terrazzo.io.reading.labelled import describe_xarray
 

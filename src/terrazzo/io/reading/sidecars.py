@@ -1,5 +1,6 @@
 """Files that belong together: a header and its data, a picture and its world file."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,17 +14,25 @@ SELF_DESCRIBING = re.compile(
     re.IGNORECASE,
 )
 _RAW_SUFFIXES = ("", ".img", ".dat", ".raw", ".bil", ".bip", ".bsq", ".bin")
-_SIDECARS = r"\.(hdr|xml|aux|ovr|msk|prj|wld|tfw|tiff?w|[jp]gw|st[ax]|enp|roi|txt|log|csv|json|nav|lcf)"
+_SIDECARS = r"\.(hdr|xml|aux|ovr|msk|prj|wld|tfw|tiff?w|[jp]gw|st[ax]|enp|roi|txt|log|csv|json|nav|lcf|gpkg)"
 _NEVER_DATA = re.compile(f"{SELF_DESCRIBING.pattern}|{_SIDECARS}", re.IGNORECASE)
 
 
 def envi_header_of(data: Path) -> Path | None:
     """The ENVI header of `x.bil`, which is `x.bil.hdr` or `x.hdr`."""
     headers = _existing(data.parent, (data.name, data.stem), (".hdr",))
-    return next((header for header in headers if is_envi_header(header)), None)
+    return next((header for header in headers if _is_envi_header(header)), None)
 
 
-def is_envi_header(path: Path) -> bool:
+def is_envi(path: Path) -> bool:
+    """Whether a file is an ENVI header, or the data of one and not just its namesake."""
+    header = envi_header_of(path)
+    if header is None or _NEVER_DATA.fullmatch(path.suffix):
+        return header is not None and header.samefile(path)
+    return any(path.samefile(file) for file in data_files_of(header))
+
+
+def _is_envi_header(path: Path) -> bool:
     with path.open("rb") as file:
         return b"ENVI" in file.read(64).upper()
 
@@ -71,8 +80,8 @@ def overviews_and_masks_of(raster: Path) -> list[Path]:
 
 def _existing(folder: Path, stems: Iterable[str], suffixes: tuple[str, ...]) -> list[Path]:
     """Each stem with each suffix, in lower or else upper case, where that names a file."""
-    spellings = ((stem + suffix, stem + suffix.upper()) for stem in stems for suffix in suffixes)
-    found = (
-        next((folder / name for name in names if (folder / name).is_file()), None) for names in spellings
-    )
-    return [file for file in found if file]
+    # Every read asks this a dozen times, and plain strings are several times as fast as Path objects.
+    starts = [f"{folder}{os.sep}{stem}" for stem in stems]
+    spellings = ((start + suffix, start + suffix.upper()) for start in starts for suffix in suffixes)
+    found = (next(filter(os.path.isfile, names), None) for names in spellings)
+    return [Path(file) for file in found if file]

@@ -14,13 +14,21 @@ from terrazzo.io.reading.memory import require_memory
 from terrazzo.io.reading.raster import Band, Block, Raster, Window, as_index, both
 
 
-def stack_files(members: Sequence[Raster]) -> Raster:
-    """Bands are named by what differs between the file names, such as B02."""
+def stack_files(members: Sequence[Raster], *, were_listed: bool) -> Raster:
+    """Bands are named by what differs between the file names, such as B02.
+
+    A file of several bands among single ones is usually a preview, so the user must have listed it.
+    """
     members = [_grey_as_one_band(member) for member in members]
+    wide = [member for member in members if len(member.bands) > 1]
+    if not were_listed and 0 < len(wide) < len(members):
+        raise ReadError(
+            f"{wide[0].name} has {len(wide[0].bands)} bands, unlike other files there; "
+            "list the files to stack, and not their folder"
+        )
     names = _distinct_parts([member.files[0].stem for member in members])
     raster = stack(members, names, [one.name for one in members])
-    notes = [f"{one.name} adds {len(one.bands)} bands to the stack" for one in members if len(one.bands) > 1]
-    return replace(raster, notes=(*raster.notes, *notes), format=f"stack of {len(members)} {raster.format}")
+    return replace(raster, format=f"stack of {len(members)} {raster.format}")
 
 
 def stack(members: Sequence[Raster], names: Sequence[str], titles: Sequence[str]) -> Raster:

@@ -96,6 +96,8 @@ def _describe_series(path: Path, tiff: Any, series: Any, request: Request) -> Ra
 def _axes(series: Any, request: Request) -> str | None:
     """The axes in our letters; None for an array that was saved without saying what they are."""
     axes, shape = str(series.axes), series.shape
+    if axes.lstrip("Q") == "YX" and set(shape[:-2]) <= {1}:
+        return axes
     if axes == "QYX":
         if request.channel_axis == "auto" and 2 * shape[-1] > min(shape[:2]):
             raise InputError(
@@ -143,7 +145,7 @@ def _as_bytes(stored: Stored) -> Stored:
 
 def _as_seen(raster: Raster, page: Any, *, is_array: bool = False) -> Raster:
     """Apply the page's transparency and colour model."""
-    raster = _with_transparency(raster, page)
+    raster = _with_transparency(raster, page, is_array)
     if page.photometric == PHOTOMETRIC.PALETTE and len(raster.bands) == 1:
         return through_palette(raster, _palette(page.colormap))
     if page.photometric == PHOTOMETRIC.SEPARATED and len(raster.bands) == 4:
@@ -160,13 +162,13 @@ def _as_seen(raster: Raster, page: Any, *, is_array: bool = False) -> Raster:
     return replace(raster, is_colour=is_rgb and len(raster.bands) == 3)
 
 
-def _with_transparency(raster: Raster, page: Any) -> Raster:
+def _with_transparency(raster: Raster, page: Any, is_array: bool) -> Raster:
     extras = list(page.extrasamples)
     alpha = next((kind for kind in extras if kind != EXTRASAMPLE.UNSPECIFIED), None)
     if alpha is None or len(raster.bands) != page.samplesperpixel:
         return raster
-    # Eight bits make it a picture; with more, it may be four measured bands saved with default tags.
-    apply = masked_by if page.bitspersample <= 8 else masked_unless_measured
+    # A saved array, or one of more than 8 bits, may be four measured bands with default tags.
+    apply = masked_by if page.bitspersample <= 8 and not is_array else masked_unless_measured
     index = page.samplesperpixel - len(extras) + extras.index(alpha)
     return apply(raster, index, is_premultiplied=alpha == EXTRASAMPLE.ASSOCALPHA)
 
