@@ -7,4 +7,5 @@ from .core.errors import WriteError as WriteError
 from .core.image import Georeference as Georeference
 from .core.image import Image as Image
 from .io.reading import read as read
+from .io.writing.outputs import Outputs as Outputs
 from .segmentation import Segmentation as Segmentation

@@ -1,12 +1,26 @@
 """The result that users hold."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from terrazzo.core.arrays import Labels
+from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.edges import label_edges
+from terrazzo.core.errors import InputError
+from terrazzo.core.extras import require
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.io.writing.folder import save_folder
+from terrazzo.io.writing.outputs import Outputs
+from terrazzo.io.writing.polygons import region_polygons
+from terrazzo.io.writing.products import Content, Products, write_file
+from terrazzo.io.writing.staging import Inputs
+from terrazzo.regions.contours import rings_by_region
+from terrazzo.report.picture import Style, draw
+from terrazzo.report.tables import class_table, region_table, spectra_table
+from terrazzo.report.views import checked_slice
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +52,80 @@ class Segmentation:
     @property
     def n_classes(self) -> int:
         return self.partition.n_classes
+
+    def edges(self) -> Mask:
+        """True at each pixel whose next neighbour along some axis is in another region, or in none."""
+        return label_edges(self.regions)
+
+    def boundaries(self, slice_index: int | None = None) -> dict[int, list[Array]]:
+        """The closed contours of each region: its outline, then its holes.
+
+        A contour is (n, 2) points x, y that end where they start. x is the column and pixel centres are
+        whole numbers, so contours run along halves. For a volume, give the slice to outline.
+        """
+        if slice_index is None and self.regions.ndim == 3:
+            raise InputError("contours are 2-D, and this is a volume; give slice_index, or use edges()")
+        plane = ... if slice_index is None else checked_slice(self.image.shape, slice_index)
+        return rings_by_region(self.regions[plane], self.n_regions)
+
+    def polygons(self, simplify: float = 0) -> Array:
+        """A Shapely polygon for each region, in order, in map coordinates where the image has them.
+
+        `simplify` straightens shared sides by about so many pixels, leaving no gaps or overlaps.
+        """
+        return region_polygons(self.image, self.partition, simplify)
+
+    def picture(
+        self, style: Style = "boundaries", *, slice_index: int | None = None, max_size: int | None = None
+    ) -> Array:
+        """An RGB uint8 array, black where there is no data.
+
+        Args:
+            style: the image with "boundaries" drawn on it, each region in its "means" colour, or a colour
+                for each of the "classes" or "regions".
+            slice_index: the slice of a volume to show; by default, three cuts through its middle.
+            max_size: shrink the picture until no side is longer than this.
+        """
+        return draw(self.image, self.partition, style, slice_index=slice_index, max_size=max_size)
+
+    def table(self) -> Any:
+        """A pandas DataFrame of each region's class, size, place, outline and band values."""
+        return require("pandas", "tables").DataFrame(region_table(self.image, self.partition))
+
+    def class_table(self) -> Any:
+        """The same as `table`, for each class that occurs."""
+        return require("pandas", "tables").DataFrame(class_table(self.image, self.partition))
+
+    def spectra(self) -> Any:
+        """A pandas DataFrame with a row for each band, holding every class's mean and deviation."""
+        pandas = require("pandas", "tables")
+        return pandas.DataFrame(spectra_table(self.image, class_table(self.image, self.partition)))
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, **outputs: Any) -> list[Path]:
+        """Write regions.tif, classes.tif, regions.csv, preview.png and run.json, and return their paths.
+
+        The other keywords are those of `Outputs`, such as `polygons=True`. The files appear together or
+        not at all. An input is never replaced, and an earlier result only with `overwrite`.
+        """
+        chosen, inputs = Outputs(**outputs), Inputs(self.image.files)
+        return save_folder(
+            Path(folder), self.image, self.partition, self.parameters, chosen, inputs, overwrite
+        )
+
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        content: Content = "regions",
+        *,
+        simplify: float = 0,
+        overwrite: bool = False,
+    ) -> None:
+        """Write one file, under the rules of `save`, in the format that its suffix names.
+
+        "regions" and "classes" go to .tif, .png, .img (ENVI), .npy or .csv, and "regions" also to .gpkg or
+        .geojson; "spectra" to .csv, .png, .svg or .pdf; "preview" to .png or .jpg.
+        """
+        write_file(Path(path), Products(self.image, self.partition, simplify), content, overwrite)
 
     def __repr__(self) -> str:
         size = " x ".join(map(str, self.image.shape))

@@ -1,0 +1,87 @@
+"""One segmentation as a folder of files."""
+
+import dataclasses
+import importlib.metadata
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from terrazzo.core.image import Image
+from terrazzo.core.partition import Partition
+from terrazzo.core.progress import report
+from terrazzo.io.writing.outputs import Outputs
+from terrazzo.io.writing.products import Products
+from terrazzo.io.writing.rasters import raster_files
+from terrazzo.io.writing.staging import Inputs, check_free, staged
+
+RECORD = "run.json"
+
+_OUR_NAME = re.compile(r"(regions|classes|spectra|preview)\.[a-z]+")
+
+
+def result_files(outputs: Outputs) -> list[str]:
+    """The names in a result's folder. The record comes last, so whoever sees it sees the rest."""
+    return [*(file for name in outputs.files() for file in raster_files(name)), RECORD]
+
+
+def check_folder(folder: Path, outputs: Outputs, inputs: Inputs, overwrite: bool) -> None:
+    """Raise unless a result may be saved in `folder`."""
+    check_free(folder, _replaced(folder, outputs), inputs, overwrite)
+
+
+def save_folder(
+    folder: Path,
+    image: Image,
+    partition: Partition,
+    parameters: Mapping[str, Any],
+    outputs: Outputs,
+    inputs: Inputs,
+    overwrite: bool,
+) -> list[Path]:
+    """See `Segmentation.save`."""
+    outputs.check(image)
+    products = Products(image, partition, outputs.simplify)
+    names = outputs.files()
+    with staged(folder, _replaced(folder, outputs), inputs, overwrite) as scratch:
+        for done, name in enumerate(names):
+            report(f"writing {name}", done / len(names))
+            path = scratch / name
+            products.writer(path.stem, path.suffix)(path)
+        written = sorted(path.name for path in scratch.iterdir())
+        record = {
+            "terrazzo": importlib.metadata.version("terrazzo"),
+            "input": _description(image),
+            "parameters": dict(parameters),
+            "n_regions": int(partition.n_regions),
+            "n_classes": int(partition.n_classes),
+            "outputs": dataclasses.asdict(outputs),
+            "files": written,
+        }
+        (scratch / RECORD).write_text(json.dumps(record, indent=2) + "\n", "utf-8")
+    return [folder / name for name in (*written, RECORD)]
+
+
+def _description(image: Image) -> dict[str, Any]:
+    return {
+        # Names only: results get passed on, and the folders above them are the user's own business.
+        "files": [file.name for file in image.files],
+        "shape": image.shape,
+        "channels": image.n_channels,
+        "dtype": image.data.dtype.name,
+        "valid_pixels": int(image.mask.sum()),
+        "band_names": image.band_names,
+        "wavelengths_nm": None if image.wavelengths is None else image.wavelengths.tolist(),
+        "spacing": image.spacing,
+        "notes": image.notes,
+    }
+
+
+def _replaced(folder: Path, outputs: Outputs) -> list[str]:
+    """This result's files, and the rest of an earlier one's, whose region numbers would no longer agree."""
+    try:
+        earlier = list(filter(_OUR_NAME.fullmatch, json.loads((folder / RECORD).read_bytes())["files"]))
+    except (OSError, ValueError, LookupError, TypeError):
+        earlier = []
+    return list(dict.fromkeys([*earlier, *result_files(outputs)]))

@@ -1,0 +1,66 @@
+"""The choice of files for a result's folder."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from terrazzo.core.errors import InputError
+from terrazzo.core.extras import require
+from terrazzo.core.image import Image
+from terrazzo.io.writing.polygons import check_polygons, check_simplify
+from terrazzo.io.writing.rasters import check_raster
+
+_LABEL_SUFFIXES = {"tif": ".tif", "png": ".png", "envi": ".img", "npy": ".npy"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs:
+    """What to write. Every folder gets the two label rasters, regions.csv, preview.png and run.json.
+
+    Attributes:
+        labels: the format of the label rasters.
+        polygons: add regions.gpkg.
+        geojson: add regions.geojson.
+        simplify: straighten the sides that polygons share, by about this many pixels.
+        class_table: add classes.csv.
+        spectra: add each class's mean spectrum, as spectra.csv and spectra.png.
+    """
+
+    labels: Literal["tif", "png", "envi", "npy"] = "tif"
+    polygons: bool = False
+    geojson: bool = False
+    simplify: float = 0
+    class_table: bool = False
+    spectra: bool = False
+
+    def __post_init__(self) -> None:
+        if self.labels not in _LABEL_SUFFIXES:
+            raise InputError(
+                f"there is no label format {self.labels!r}; choose from {', '.join(_LABEL_SUFFIXES)}"
+            )
+        check_simplify(self.simplify)
+        if self.polygons or self.geojson:
+            require("shapely", "polygons")
+            require("pyogrio", "polygons")
+        elif self.simplify:
+            raise InputError("simplify applies to polygons; ask for polygons or geojson as well")
+        if self.spectra:
+            require("matplotlib", "plot")
+
+    def files(self) -> list[str]:
+        """The files' names, each its content and a suffix."""
+        suffix = _LABEL_SUFFIXES[self.labels]
+        optional = {
+            "regions.gpkg": self.polygons,
+            "regions.geojson": self.geojson,
+            "classes.csv": self.class_table,
+            "spectra.csv": self.spectra,
+            "spectra.png": self.spectra,
+        }
+        standard = [f"regions{suffix}", f"classes{suffix}", "regions.csv", "preview.png"]
+        return standard + [name for name, wanted in optional.items() if wanted]
+
+    def check(self, image: Image) -> None:
+        """Raise if this image's result could not be written so, before any time is spent on it."""
+        check_raster(_LABEL_SUFFIXES[self.labels], image)
+        if self.polygons or self.geojson:
+            check_polygons(".gpkg" if self.polygons else ".geojson", image)

@@ -1,0 +1,90 @@
+"""The files that one segmentation can become."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from terrazzo.core.errors import WriteError
+from terrazzo.core.image import Image
+from terrazzo.core.partition import Partition
+from terrazzo.io.writing import polygons, rasters
+from terrazzo.io.writing.spreadsheet import write_csv
+from terrazzo.io.writing.staging import Inputs, staged
+from terrazzo.report.picture import draw
+from terrazzo.report.spectra import plot_spectra
+from terrazzo.report.tables import Table, class_table, region_table, spectra_table
+
+Content = Literal["regions", "classes", "spectra", "preview"]
+
+_SMALL_PREVIEW, _LARGEST_PREVIEW = 512, 1600  # pixels along the longer side
+
+
+@dataclass(frozen=True, eq=False)
+class Products:
+    """Writes files straight to where it is told, measuring each table once however many need it."""
+
+    image: Image
+    partition: Partition
+    simplify: float = 0
+
+    def writer(self, content: str, suffix: str) -> Callable[[Path], None]:
+        """The function that writes this content in this format."""
+        writers: dict[str, dict[str, Callable[[Path], None]]] = {
+            "regions": {
+                **dict.fromkeys(rasters.SUFFIXES, self._region_raster),
+                **dict.fromkeys(polygons.SUFFIXES, self._polygons),
+                ".csv": lambda path: write_csv(path, self._regions),
+            },
+            "classes": {
+                **dict.fromkeys(rasters.SUFFIXES, self._class_raster),
+                ".csv": lambda path: write_csv(path, self._classes),
+            },
+            "spectra": {
+                **dict.fromkeys((".png", ".svg", ".pdf"), self._plot),
+                ".csv": lambda path: write_csv(path, spectra_table(self.image, self._classes)),
+            },
+            "preview": dict.fromkeys((".png", ".jpg", ".jpeg"), self._preview),
+        }
+        if content not in writers:
+            raise WriteError(f"there is no {content!r} to write; choose from {', '.join(writers)}")
+        if suffix.lower() not in writers[content]:
+            known = ", ".join(writers[content])
+            raise WriteError(f"{content} cannot be written as {suffix!r}; end the name in one of {known}")
+        return writers[content][suffix.lower()]
+
+    @cached_property
+    def _regions(self) -> Table:
+        return region_table(self.image, self.partition)
+
+    @cached_property
+    def _classes(self) -> Table:
+        return class_table(self.image, self.partition)
+
+    def _region_raster(self, path: Path) -> None:
+        rasters.write_raster(path, self.partition.regions, self.image, are_classes=False)
+
+    def _class_raster(self, path: Path) -> None:
+        rasters.write_raster(path, self.partition.classes, self.image, are_classes=True)
+
+    def _polygons(self, path: Path) -> None:
+        polygons.write_polygons(path, self.image, self.partition, self._regions, self.simplify)
+
+    def _plot(self, path: Path) -> None:
+        plot_spectra(self.image, self._classes).savefig(path)
+
+    def _preview(self, path: Path) -> None:
+        import PIL.Image
+
+        picture = draw(self.image, self.partition, min_size=_SMALL_PREVIEW, max_size=_LARGEST_PREVIEW)
+        PIL.Image.fromarray(picture).save(path, compress_level=1, quality=92)
+
+
+def write_file(path: Path, products: Products, content: Content, overwrite: bool) -> None:
+    """See `Segmentation.write`."""
+    write = products.writer(content, path.suffix)
+    with staged(
+        path.parent, rasters.raster_files(path.name), Inputs(products.image.files), overwrite
+    ) as scratch:
+        write(scratch / path.name)

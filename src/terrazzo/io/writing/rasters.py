@@ -1,0 +1,99 @@
+"""Label images as TIFF, PNG, ENVI and NumPy files."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.errors import WriteError
+from terrazzo.core.image import Image
+from terrazzo.core.threads import worker_count
+from terrazzo.io.writing.gdal_rasters import TILE, write_envi, write_with_gdal
+from terrazzo.report.palette import palette
+
+SUFFIXES = (".tif", ".tiff", ".png", ".img", ".hdr", ".npy")
+
+_MOST_IN_16_BITS = 65_535
+_GDAL_NODATA_TAG = (42113, "s", 0, "0", True)
+
+
+def raster_files(name: str) -> list[str]:
+    """The files that make up the label raster of this name."""
+    path = Path(name)
+    if path.suffix.lower() in (".img", ".hdr"):
+        return [f"{path.stem}.img", f"{path.stem}.hdr"]
+    return [name]
+
+
+def check_raster(suffix: str, image: Image) -> None:
+    """Raise if this format cannot hold labels of the image's shape."""
+    if len(image.shape) == 3 and suffix not in (".tif", ".tiff", ".npy"):
+        raise WriteError(f"a {suffix} file cannot hold the labels of a volume; use tif or npy")
+
+
+def write_raster(path: Path, labels: Labels, image: Image, *, are_classes: bool) -> None:
+    """Write labels in the format that the suffix names; classes get a colour table where one fits."""
+    suffix = path.suffix.lower()
+    check_raster(suffix, image)
+    if suffix == ".npy":
+        encoded = io.BytesIO()  # given a file, NumPy misses a disk that fills in the last block
+        np.save(encoded, labels, allow_pickle=False)
+        path.write_bytes(encoded.getbuffer())
+        return
+    largest = int(labels.max())
+    if suffix == ".png" and largest > _MOST_IN_16_BITS:
+        raise WriteError(f"PNG holds labels up to 65,535, and these reach {largest:,}; use tif, envi or npy")
+    values: Array = labels
+    colours = None
+    if are_classes and largest <= _MOST_IN_16_BITS:
+        values, colours = labels.astype(np.min_scalar_type(largest)), palette(largest)
+    if suffix == ".png":
+        _write_png(path, values, colours, image)
+    elif suffix in (".img", ".hdr"):
+        write_envi(path.with_suffix(".img"), values, colours, image.georeference)
+    elif image.georeference is not None:
+        write_with_gdal(path, "GTiff", values, colours, image.georeference)
+    else:
+        _write_plain_tiff(path, values, colours, image.spacing)
+
+
+def _write_png(path: Path, values: Array, colours: Array | None, image: Image) -> None:
+    import PIL.Image
+
+    if colours is None or values.dtype != np.uint8:
+        values, colours = values.astype(np.uint16), None
+    if image.georeference is not None:
+        write_with_gdal(path, "PNG", values, colours, image.georeference)
+        return
+    picture = PIL.Image.fromarray(values)
+    if colours is not None:
+        picture.putpalette(colours.tobytes())
+    picture.save(path, "PNG", transparency=0, bits=8)
+
+
+def _write_plain_tiff(
+    path: Path, values: Array, colours: Array | None, spacing: tuple[float, ...] | None
+) -> None:
+    import tifffile
+
+    colour_table = None
+    if colours is not None:
+        colour_table = np.zeros((3, 256**values.itemsize), np.uint16)
+        colour_table[:, : len(colours)] = colours.T.astype(np.uint16) * 257
+    tifffile.imwrite(
+        path,
+        values,
+        photometric="minisblack" if colours is None else "palette",
+        colormap=colour_table,
+        tile=(TILE, TILE),
+        compression="zlib",
+        compressionargs={"level": 1},
+        bigtiff=values.nbytes > 2**31,
+        resolution=(1 / spacing[-1], 1 / spacing[-2]) if spacing and min(spacing) > 0 else None,
+        resolutionunit="none",
+        metadata={"axes": "ZYX"[-values.ndim :]} | ({"spacing": spacing} if spacing else {}),
+        extratags=[_GDAL_NODATA_TAG] if values.ndim == 2 else [],  # GDAL would see only the first slice
+        maxworkers=worker_count(),
+        ome=False,
+    )
