@@ -168,3 +168,10 @@ def test_the_files_of_one_ome_image_are_all_read_and_all_needed(tmp_path, cube):
     (tmp_path / "1.ome.tif").unlink()
     with pytest.raises(tz.ReadError, match="incomplete"):
         tz.read(tmp_path / "0.ome.tif")
+
+
+def test_a_stack_that_lost_its_description_is_not_read_as_pages(path, hyperstack):
+    tifffile.imwrite(path, hyperstack[0, :2, 0], ome=True, metadata={"axes": "CYX"})
+    path.write_bytes(path.read_bytes()[:-20])
+    with pytest.raises(tz.ReadError, match="incomplete"):
+        tz.read(path)

@@ -23,20 +23,27 @@ from terrazzo.io.reading.raw import raw_array
 # Pixel scale, tie points, transformation, geo keys, GDAL's metadata, GDAL's nodata, RPCs.
 _MAP_TAGS = (33550, 33922, 34264, 34735, 42112, 42113, 50844)
 _PLAIN_KINDS = ("generic", "uniform", "shaped")
-# tifffile logs these and goes on with the pages it has, or with zeros.
-_LOST_PAGES = re.compile(r"invalid page offset|corrupted|failed to read|missing \d+ frames|are zeroed")
+# Depth, description, data offsets, extra samples and sample format: without one, values change meaning.
+_VITAL_TAGS = "|".join(map(str, (258, 270, 273, 279, 324, 325, 338, 339, *_MAP_TAGS, 34736, 34737)))
+# tifffile logs these and goes on with the pages and tags it has, or with zeros.
+_LOSSES = re.compile(
+    r"invalid page offset|corrupted|failed to read|missing \d+ frames|are zeroed"
+    rf"|TiffTag ({_VITAL_TAGS}) @\d+> invalid value offset"
+)
 
 
 def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
     with collected_log("tifffile") as complaints:
         tiff = resources.enter_context(tifffile.TiffFile(path))
-        if _needs_gdal(tiff.pages.first):
+        series = [] if _needs_gdal(tiff.pages.first) else tiff.series
+        if loss := next(filter(None, map(_LOSSES.search, complaints)), None):
+            raise ReadError(
+                f"{path} is incomplete ({loss[0]}); copy it again, with any files that belong to it"
+            )
+        if not series:
             from terrazzo.io.reading import gdal
 
             return gdal.describe(path, request, resources)
-        series = tiff.series
-        if lost := next(filter(_LOST_PAGES.search, complaints), None):
-            raise ReadError(f"{path} is incomplete ({lost}); copy it again, with any files that belong to it")
         if all(one.kind in _PLAIN_KINDS for one in series) and _has_loose_pages(series):
             return _describe_pages(tiff, request)
         return _describe_series(path, tiff, _choose_series(series, request.variable), request)
