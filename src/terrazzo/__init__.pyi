@@ -1,4 +1,6 @@
 from . import metrics as metrics
+from .batch import segment_file as segment_file
+from .batch import segment_files as segment_files
 from .core.errors import InputError as InputError
 from .core.errors import MissingExtraError as MissingExtraError
 from .core.errors import ReadError as ReadError
@@ -6,6 +8,16 @@ from .core.errors import TerrazzoError as TerrazzoError
 from .core.errors import WriteError as WriteError
 from .core.image import Georeference as Georeference
 from .core.image import Image as Image
+from .features.bands import Bands as Bands
+from .features.chromaticity import Chromaticity as Chromaticity
+from .features.colour import Colour as Colour
+from .features.plain import Custom as Custom
+from .features.plain import Grey as Grey
+from .features.plain import Raw as Raw
 from .io.reading import read as read
 from .io.writing.outputs import Outputs as Outputs
+from .methods.fsd.method import FSD as FSD
+from .methods.gt import GT as GT
+from .methods.voting import Cluster as Cluster
+from .pipeline import segment as segment
 from .segmentation import Segmentation as Segmentation

@@ -20,6 +20,11 @@ class Partition:
     n_regions: int
     classify: Callable[[], Labels]
 
+    @classmethod
+    def classified(cls, regions: Labels, region_classes: Labels) -> "Partition":
+        """The partition of regions whose classes are already known."""
+        return cls(regions, len(region_classes) - 1, region_classes.copy)
+
     @cached_property
     def region_classes(self) -> Labels:
         """The class of each region, indexed by region number."""

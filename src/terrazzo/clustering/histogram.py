@@ -1,0 +1,152 @@
+"""A sparse histogram of any dimension: step 1 of Matas and Kittler's Algorithm 1."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.errors import InputError
+from terrazzo.core.jit import kernel, step
+from terrazzo.core.threads import map_spans, map_threads, spans
+
+_REACH = 2**19  # bins either side of the origin; farther values share the outermost bin
+_RADIX = 2**20 + 7  # exact keys in three dimensions; beyond, a 64-bit hash
+_MAX_LINKS = 2**28
+_MAX_NEIGHBOURS = 4096
+
+
+class Grid(NamedTuple):
+    """Per axis: where bin 0 starts, the size of a bin, and the bins in one turn (0 if not periodic)."""
+
+    origin: Array
+    size: Array
+    turn: Array
+
+
+class Histogram(NamedTuple):
+    """The occupied bins, numbered from 1; bin 0 stands for nowhere and is always empty.
+
+    `neighbours[b]` lists the occupied bins near `b`, and ends at the first 0.
+    """
+
+    counts: Array
+    coordinates: Array
+    neighbours: Array
+
+
+def build_histogram(values: Array, mask: Mask, grid: Grid, radius: float) -> tuple[Histogram, Labels]:
+    """The histogram of the planar `values` inside `mask`, and the bin of every pixel."""
+    planes, valid = values.reshape(len(values), -1), mask.reshape(-1)
+    powers = np.array([pow(_RADIX, n, 2**64) for n in range(len(values))][::-1], np.uint64).view(np.int64)
+    bins = np.empty(mask.size, np.int32)
+    parts = map_spans(_count_span, mask.size, 1, planes, valid, grid, powers, bins)
+    keys, first, numbers = np.unique(
+        np.concatenate([part[0] for part in parts]), return_index=True, return_inverse=True
+    )
+    counts = np.bincount(numbers + 1, np.concatenate([part[1] for part in parts])).astype(np.int64)
+    coordinates = np.zeros((len(keys) + 1, len(values)), np.int32)
+    coordinates[1:] = np.concatenate([part[2] for part in parts])[first]
+    renumbering = np.split(numbers + 1, np.cumsum([len(part[0]) for part in parts])[:-1])
+    map_threads(
+        lambda job: _renumber(bins[slice(*job[0])], job[1]),
+        list(zip(spans(mask.size), renumbering, strict=True)),
+    )
+    offsets = _offsets(len(values), radius)
+    if len(keys) * len(offsets) > _MAX_LINKS:
+        raise InputError(
+            f"the histogram has {len(keys):,} bins with {len(offsets)} neighbours each, more than "
+            f"{_MAX_LINKS:,} links; use a larger bin_size or a smaller neighbourhood"
+        )
+    neighbours = _find_neighbours(keys, coordinates, offsets, grid.turn, powers)
+    return Histogram(counts, coordinates, neighbours), bins.reshape(mask.shape)
+
+
+def _offsets(dimensions: int, radius: float) -> Array:
+    """The steps to the bins within `radius`."""
+    limit = radius**2 + 1e-6
+    reach = range(-math.isqrt(int(limit)), math.isqrt(int(limit)) + 1)
+    partial: list[tuple[tuple[int, ...], int]] = [((), 0)]
+    for _ in range(dimensions):
+        longer = (((*head, n), square + n * n) for head, square in partial for n in reach)
+        partial = list(itertools.islice((item for item in longer if item[1] <= limit), _MAX_NEIGHBOURS + 2))
+    if len(partial) > _MAX_NEIGHBOURS + 1:
+        raise InputError(
+            f"a radius of {radius:g} bins in {dimensions} dimensions gives each bin more than "
+            f"{_MAX_NEIGHBOURS} neighbours; use a smaller neighbourhood, or features='bands'"
+        )
+    return np.array([offset for offset, square in partial if square], np.int64)
+
+
+@kernel
+def _count_span(
+    planes: Array, valid: Mask, grid: Grid, powers: Array, bins: Labels, start: int, stop: int
+) -> tuple[Array, Array, Array]:
+    """Keys, counts and coordinates of the bins in one span; `bins` gets their numbers within the span."""
+    size = stop - start
+    keys = np.zeros(size, np.int64)
+    places = np.empty((len(planes), size), np.int32)
+    for axis in range(len(planes)):
+        plane, place = planes[axis, start:stop], places[axis]
+        origin, gain, power = grid.origin[axis], 1 / grid.size[axis], powers[axis]
+        for i in range(size):
+            place[i] = np.int32(max(-_REACH, min(np.floor((plane[i] - origin) * gain), _REACH)))
+        if grid.turn[axis]:
+            for i in range(size):
+                place[i] %= grid.turn[axis]
+        for i in range(size):
+            keys[i] += place[i] * power
+
+    shift = 63 - int(math.log2(size) + 1)
+    table = np.zeros(1 << (64 - shift), np.uint32)
+    found = np.empty(size + 1, np.int64)
+    counts = np.empty(size + 1, np.int64)
+    coordinates = np.empty((size + 1, len(planes)), np.int32)
+    total = 0
+    inside, out = valid[start:stop], bins[start:stop]
+    for i in range(size):
+        if not inside[i]:
+            out[i] = 0
+            continue
+        slot = (np.uint64(keys[i]) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(shift)
+        while table[slot] and found[table[slot]] != keys[i]:
+            slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
+        if table[slot] == 0:
+            total += 1
+            table[slot], found[total], counts[total] = total, keys[i], 0
+            for axis in range(len(planes)):
+                coordinates[total, axis] = places[axis, i]
+        counts[table[slot]] += 1
+        out[i] = table[slot]
+    return found[1 : total + 1].copy(), counts[1 : total + 1].copy(), coordinates[1 : total + 1].copy()
+
+
+@step
+def _renumber(bins: Labels, numbers: Array) -> None:
+    for i in range(len(bins)):
+        if bins[i]:
+            bins[i] = numbers[bins[i] - 1]
+
+
+@kernel
+def _find_neighbours(keys: Array, coordinates: Array, offsets: Array, turn: Array, powers: Array) -> Array:
+    neighbours = np.zeros((len(coordinates), len(offsets)), np.int32)
+    filled = np.zeros(len(coordinates), np.int32)
+    for offset in offsets:
+        place, previous = 0, keys[0]
+        for own in range(1, len(coordinates)):
+            key = 0
+            for axis in range(len(offset)):
+                coordinate = coordinates[own, axis] + offset[axis]
+                key += (coordinate % turn[axis] if turn[axis] else coordinate) * powers[axis]
+            # Neighbours' keys rise with the bins' own, except where an axis wraps.
+            if key < previous or (place + 8 < len(keys) and keys[place + 8] < key):
+                place = np.searchsorted(keys, key)
+            while place < len(keys) and keys[place] < key:
+                place += 1
+            previous = key
+            if place < len(keys) and keys[place] == key:
+                neighbours[own, filled[own]] = place + 1
+                filled[own] += 1
+    return neighbours

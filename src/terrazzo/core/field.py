@@ -1,0 +1,49 @@
+"""A vector per pixel: what a feature hands to a method."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.sample import Sample, draw_sample
+
+FULL_RANGE = 100.0  # as from black to white in L*
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """Feature vectors, scaled so that the data spans about `FULL_RANGE`.
+
+    Attributes:
+        values: float32, (channels, *shape), 0 where `mask` is False.
+        origin, unit: `origin + unit * values` is in the feature's own units, which options are given in.
+        periods: per channel, after what distance an angle repeats; 0 for other channels.
+        uncertain: valid pixels whose vector is too unreliable to vote; their context labels them.
+        ranked: whether later channels matter less, so that a method may drop them.
+        is_view: whether more pixels mean more detail of the same things, as in a photo, or more things,
+            as in a map.
+    """
+
+    values: Array
+    mask: Mask
+    origin: Array
+    unit: float
+    periods: Array
+    uncertain: Mask | None = None
+    ranked: bool = False
+    is_view: bool = False
+
+    @property
+    def voters(self) -> Mask:
+        """The valid pixels that are not uncertain."""
+        return self.mask if self.uncertain is None else self.mask & ~self.uncertain
+
+    def leading(self, count: int) -> "Field":
+        """The first `count` channels if the channels are ranked, else all."""
+        if not self.ranked:
+            return self
+        kept = slice(count)
+        return replace(self, values=self.values[kept], origin=self.origin[kept], periods=self.periods[kept])
+
+    def sample(self, seed: int, size: int = 2048) -> Sample:
+        return draw_sample(np.moveaxis(self.values, 0, -1), self.voters, size, seed)

@@ -1,0 +1,111 @@
+"""The deterministic sample from which everything global is learned."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.jit import kernel
+
+_RUN = 5
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Valid pixels spread over an image.
+
+    `pixels` is (n, channels). `runs` is (m, 5, channels): lines of five valid pixels, which show the noise.
+    """
+
+    pixels: Array
+    runs: Array
+
+    @staticmethod
+    def joined(samples: Sequence["Sample"]) -> "Sample":
+        return Sample(np.concatenate([s.pixels for s in samples]), np.concatenate([s.runs for s in samples]))
+
+    @cached_property
+    def ordered(self) -> Array:
+        """Each channel's values in rising order, as (channels, n)."""
+        return np.sort(np.ascontiguousarray(self.pixels.T))
+
+    def quantile(self, share: float) -> Array:
+        """A value that occurs, per channel, so that it scales exactly with the data."""
+        return self.ordered[:, round(share * (len(self.pixels) - 1))]
+
+    @cached_property
+    def spread(self) -> Array:
+        """Each channel's range without outliers; the whole range where only outliers differ."""
+        robust = self.quantile(0.995) - self.quantile(0.005)
+        return np.where(robust > 0, robust, self.quantile(1) - self.quantile(0))
+
+    @cached_property
+    def noise(self) -> Array:
+        """The standard deviation of each channel's noise between neighbouring pixels."""
+        bends, counts, turns = _bends(self.runs)
+        bends.sort()
+        medians = bends[np.arange(len(bends)), counts // 2]
+        # Noise turns at two pixels in three; clean edges and ramps bend, but hardly ever turn.
+        trust = np.minimum(1, 3 * turns / np.maximum(counts, 1))
+        enough = counts >= max(4, 0.01 * len(self.runs))
+        noise: Array = np.where(enough, medians, 0) * trust / (0.6745 * 6**0.5)
+        return noise
+
+
+def draw_sample(cube: Array, mask: Mask, size: int = 2048, seed: int = 0) -> Sample:
+    """Sample a channels-last array, which must have a valid pixel."""
+    places = sample_places(mask, size, seed)
+    sample = _gather(cube, mask, places)
+    if (sample.pixels == sample.pixels[0]).all():  # any object is too small to have been met
+        different = mask & (cube != cube[np.unravel_index(places[0], mask.shape)]).any(axis=-1)
+        if different.any():
+            return Sample.joined([sample, _gather(cube, mask, sample_places(different, 8, seed))])
+    return sample
+
+
+def sample_places(mask: Mask, size: int, seed: int = 0) -> Array:
+    """Flat indices of at most `size` True entries: one from each of equal stretches, out of step with rows."""
+    valid = None if mask.all() else np.flatnonzero(mask)
+    count = mask.size if valid is None else len(valid)
+    ranks = np.arange(min(size, count))
+    if count > size:
+        turns = (ranks * ranks + seed % 2**20) * _GOLDEN
+        ranks = ((ranks + (turns - np.floor(turns))) * (count / size)).astype(np.intp)
+    return ranks if valid is None else valid[ranks]
+
+
+def _gather(cube: Array, mask: Mask, places: Array) -> Sample:
+    centres = np.unravel_index(places, mask.shape)
+    axis = mask.ndim - 1 if mask.shape[-1] >= _RUN else int(np.argmax(mask.shape))
+    length = mask.shape[axis]
+    lines = [index[:, None] for index in centres]
+    lines[axis] = np.maximum(np.minimum(lines[axis] - _RUN // 2, length - _RUN), 0) + np.arange(_RUN)
+    if length < _RUN:
+        runs = np.empty((0, _RUN, cube.shape[-1]))
+    else:
+        runs = cube[tuple(lines)][mask[tuple(lines)].all(axis=1)]
+    return Sample(cube[centres].astype(np.float64), np.ascontiguousarray(runs, np.float64))
+
+
+@kernel
+def _bends(runs: Array) -> tuple[Array, Array, Array]:
+    """Absolute second differences of the runs that are not flat, their number, and how many turn."""
+    channels = runs.shape[2]
+    bends = np.full((channels, len(runs) + 1), np.inf)
+    counts = np.zeros(channels, np.int64)
+    turns = np.zeros(channels, np.int64)
+    for run in runs:
+        for channel in range(channels):
+            repeats = 0
+            for place in range(_RUN - 1):
+                repeats += run[place, channel] == run[place + 1, channel]
+            if repeats <= 1:  # a blank border or a saturated sky says nothing of the noise elsewhere
+                rise = run[2, channel] - run[1, channel]
+                fall = run[2, channel] - run[3, channel]
+                bends[channel, counts[channel]] = abs(rise + fall)
+                counts[channel] += 1
+                turns[channel] += (rise > 0) == (fall > 0)
+    return bends, counts, turns

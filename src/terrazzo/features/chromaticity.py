@@ -1,0 +1,75 @@
+"""Colour without brightness, as in Matas and Kittler's colour experiment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from terrazzo.core.arrays import Array
+from terrazzo.core.field import FULL_RANGE, Field
+from terrazzo.core.image import Image
+from terrazzo.core.jit import step
+from terrazzo.core.sample import Sample
+from terrazzo.features.base import Encoder, Feature, encode_pixels
+from terrazzo.features.colour import black_and_white, require_rgb
+
+_DARK = 0.15  # of the brightness of well-lit pixels
+_HIGHLIGHT = 0.08  # white light on top of the surroundings', as a share of white
+_HIGHLIGHT_WIDTH = 1 / 6  # of the image's shorter side; wider than that, it is a white object
+_LEVELS = 255 * 16
+
+
+@dataclass(frozen=True)
+class Chromaticity(Feature):
+    """r = R / (R + G + B) and g likewise, which shading does not change.
+
+    Dark pixels and highlights say little about the surface, so they are labelled from their context.
+    """
+
+    name = "chromaticity"
+
+    def prepare(self, image: Image) -> Image:
+        return require_rgb(image, self.name)
+
+    def fit(self, sample: Sample) -> Encoder:
+        black, white = black_and_white(sample)
+        brightness = (sample.pixels.mean(axis=1) - black) / (white - black)
+        return ChromaticPlane(black, white, round(_DARK * float(np.quantile(brightness, 0.95)), 3))
+
+
+@dataclass(frozen=True)
+class ChromaticPlane(Encoder):
+    black: float
+    white: float
+    dark: float
+
+    def encode(self, image: Image) -> Field:
+        from scipy.ndimage import white_tophat
+
+        def convert(pixels: Array, planes: Array, first: int) -> None:
+            _project(pixels, self.black, self.white, planes, first)
+
+        planes = encode_pixels(image, 4, convert)
+        width = 2 * round(_HIGHLIGHT_WIDTH * min(image.shape[-2:]) / 2) + 1
+        highlight = white_tophat(planes[3], width, mode="nearest") > _HIGHLIGHT
+        # A highlight adds to every channel; a small pale object on a strong colour does not.
+        highlight &= white_tophat(planes[2], width, mode="nearest") > _HIGHLIGHT
+        uncertain = image.mask & (highlight | (planes[2] < self.dark))
+        if np.array_equal(uncertain, image.mask):
+            uncertain[...] = False
+        return Field(planes[:2].copy(), image.mask, np.zeros(2), 1 / FULL_RANGE, np.zeros(2), uncertain)
+
+
+@step
+def _project(pixels: Array, black: float, white: float, planes: Array, first: int) -> None:
+    """Fill four planes: r, g, the mean channel and the weakest channel."""
+    gain = _LEVELS / (white - black)
+    for i in range(len(pixels)):
+        # Rounded, so that the dtype changes nothing; the quarter level makes black neutral.
+        red = np.floor(min(max((pixels[i, 0] - black) * gain, 0.0), 1e9) + 0.501) + 0.25
+        green = np.floor(min(max((pixels[i, 1] - black) * gain, 0.0), 1e9) + 0.501) + 0.25
+        blue = np.floor(min(max((pixels[i, 2] - black) * gain, 0.0), 1e9) + 0.501) + 0.25
+        total = red + green + blue
+        planes[0, first + i] = FULL_RANGE * red / total
+        planes[1, first + i] = FULL_RANGE * green / total
+        planes[2, first + i] = total / (3 * _LEVELS)
+        planes[3, first + i] = min(red, green, blue) / _LEVELS

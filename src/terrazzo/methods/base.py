@@ -1,0 +1,47 @@
+"""What every method has in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from terrazzo.core.errors import InputError
+from terrazzo.core.field import Field
+from terrazzo.core.options import check_count, check_positive
+from terrazzo.core.partition import Partition
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options that mean the same for every method."""
+
+    n_classes: int | None = None
+    n_regions: int | None = None
+    scale: float = 1.0
+    min_size: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("n_classes", "n_regions", "min_size"):
+            check_count(name, getattr(self, name))
+        check_count("seed", self.seed, least=0)
+        check_positive("scale", self.scale, most=1e6)
+        if self.n_classes and self.n_regions and self.n_classes > self.n_regions:
+            raise InputError(
+                f"n_classes={self.n_classes} is more than n_regions={self.n_regions}; "
+                "each class needs a region, so raise n_regions or leave it out"
+            )
+
+
+class Outcome(NamedTuple):
+    partition: Partition
+    chosen: dict[str, Any]  # what the method chose from the data
+
+
+class Method(ABC):
+    """A frozen settings object that knows how to group a field's vectors."""
+
+    name: ClassVar[str]
+
+    @abstractmethod
+    def apply(self, field: Field, request: Request) -> Outcome:
+        """Segment a field that has at least one valid pixel."""

@@ -1,0 +1,16 @@
+"""From the `method` option to a method."""
+
+from terrazzo.core.errors import InputError
+from terrazzo.methods.base import Method
+from terrazzo.methods.fsd.method import FSD
+from terrazzo.methods.gt import GT
+
+METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (FSD, GT)}
+
+
+def choose_method(option: str | Method) -> Method:
+    if isinstance(option, Method):
+        return option
+    if isinstance(option, str) and option in METHODS:
+        return METHODS[option]()
+    raise InputError(f"method={option!r} is not known; use {', '.join(METHODS)} or a settings object")

@@ -1,0 +1,1 @@
+"""Clustering in feature and spatial domains: Matas and Kittler's Algorithm 2."""

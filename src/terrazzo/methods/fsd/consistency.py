@@ -1,0 +1,153 @@
+"""Steps 4c and 4d: models of the clusters' distributions, and the test of a component against them."""
+
+import numpy as np
+
+from terrazzo.core.arrays import Array
+from terrazzo.core.jit import inline, step
+from terrazzo.methods.fsd.state import Canvas, Models, Votes
+
+# Pixels of real regions are correlated, so chi-square finds any two large ones different. Histograms
+# that share this much are alike whatever it says: Gaussians less than 0.9 deviations apart.
+_ALIKE = 0.65
+_CHI_SQUARE_DEVIATIONS = 2.0
+
+
+@inline
+def _offset(models: Models, own: int, axis: int, origin: float) -> float:
+    offset: float = models.coordinates[own, axis] - origin
+    if models.turn[axis]:
+        offset -= models.turn[axis] * np.rint(offset / models.turn[axis])
+    return offset
+
+
+@inline
+def distance(models: Models, label: int, own: int) -> float:
+    """The squared distance from a class's mean to a bin, in the class's deviations."""
+    total = 0.0
+    for axis in range(len(models.turn)):
+        offset = _offset(models, own, axis, models.shapes[label, axis, 0])
+        total += offset * offset * models.shapes[label, axis, 1]
+    return total
+
+
+@step
+def tally_bins(canvas: Canvas, models: Models, pixels: Array) -> int:
+    """Fill `models.tally` with the pixels' histogram, fullest bin listed first; give the number of bins."""
+    tally, tallied = models.tally, models.tallied
+    found = 0
+    for pixel in pixels:
+        own = -canvas.bins[pixel]
+        if tally[own] == 0:
+            tallied[found] = own
+            found += 1
+        tally[own] += 1
+    for place in range(1, found):
+        if tally[tallied[place]] > tally[tallied[0]]:
+            tallied[0], tallied[place] = tallied[place], tallied[0]
+    return found
+
+
+@step
+def clear_tally(models: Models, found: int) -> None:
+    for own in models.tallied[:found]:
+        models.tally[own] = 0
+
+
+@step
+def accept(canvas: Canvas, votes: Votes, models: Models, pixels: Array, found: int) -> None:
+    """Give the tallied pixels to the class they are consistent with, or a new one, and remove their votes."""
+    label, overlap = _nearest_class(models, found, len(pixels))
+    if overlap < _ALIKE and not (label and _passes_chi_square(models, label, found, len(pixels))):
+        if models.count[0] + 1 < len(models.sizes):
+            models.count[0] += 1
+            label = models.count[0]
+        elif label == 0:
+            label = _closest_class(models, models.tallied[0])
+    _add_tally(models, label, found, len(pixels))
+    for own in models.tallied[:found]:
+        votes.counts[own] -= models.tally[own]
+    for pixel in pixels:
+        canvas.labels[pixel] = label
+    clear_tally(models, found)
+
+
+@step
+def _closest_class(models: Models, own: int) -> int:
+    best = 1
+    for label in range(2, models.count[0] + 1):
+        if distance(models, label, own) < distance(models, best, own):
+            best = label
+    return best
+
+
+@step
+def _nearest_class(models: Models, found: int, size: int) -> tuple[int, float]:
+    """The class whose histogram intersects the tally most (Swain and Ballard), and by how much."""
+    rivals = 0
+    for own in models.tallied[:found]:
+        for slot in range(models.owners.shape[1]):
+            label = models.owners[own, slot]
+            if label == 0:
+                break
+            if models.overlaps[label] == 0:
+                models.rivals[rivals] = label
+                rivals += 1
+            models.overlaps[label] += min(
+                models.tally[own] / size, models.shares[own, slot] / models.sizes[label]
+            )
+    best, most = 0, 0.0
+    for label in models.rivals[:rivals]:
+        if models.overlaps[label] > most:
+            best, most = label, models.overlaps[label]
+        models.overlaps[label] = 0
+    return best, most
+
+
+@step
+def _passes_chi_square(models: Models, label: int, found: int, size: int) -> bool:
+    """The test for two binned samples of unequal totals (Press et al., Numerical Recipes)."""
+    ratio = models.sizes[label] / size
+    statistic, unmatched, freedom = 0.0, models.sizes[label], models.occupied[label] - 1
+    for own in models.tallied[:found]:
+        ours, theirs = models.tally[own], 0
+        for slot in range(models.owners.shape[1]):
+            if models.owners[own, slot] == label:
+                theirs = models.shares[own, slot]
+        statistic += (ratio * ours - theirs) ** 2 / (ratio * (ours + theirs))
+        unmatched -= theirs
+        freedom += theirs == 0
+    statistic += unmatched / ratio
+    return bool(statistic <= freedom + _CHI_SQUARE_DEVIATIONS * np.sqrt(2.0 * freedom))
+
+
+@step
+def _add_tally(models: Models, label: int, found: int, size: int) -> None:
+    moments = models.moments[label]
+    if models.sizes[label] == 0:
+        for axis in range(len(moments)):
+            moments[axis, 0] = models.coordinates[models.tallied[0], axis]
+    models.sizes[label] += size
+    for own in models.tallied[:found]:
+        count = models.tally[own]
+        slot = 0  # the class's own slot, else the emptiest
+        for other in range(models.owners.shape[1]):
+            if models.owners[own, other] == label:
+                slot = other
+                break
+            if models.shares[own, other] < models.shares[own, slot]:
+                slot = other
+        if models.owners[own, slot] != label:
+            models.owners[own, slot], models.shares[own, slot] = label, 0
+            models.occupied[label] += 1
+        models.shares[own, slot] += count
+        for axis in range(len(moments)):
+            offset = _offset(models, own, axis, moments[axis, 0])
+            moments[axis, 1] += count * offset
+            moments[axis, 2] += count * offset * offset
+    models.volumes[label] = 0
+    for axis in range(len(moments)):
+        mean = moments[axis, 1] / models.sizes[label]
+        variance = max(moments[axis, 2] / models.sizes[label] - mean * mean, models.noise[axis]) + 1 / 12
+        models.shapes[label, axis, 0] = moments[axis, 0] + mean
+        models.shapes[label, axis, 1] = 1 / variance
+        models.volumes[label] += np.log(variance)

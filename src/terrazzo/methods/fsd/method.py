@@ -1,0 +1,100 @@
+"""FSD's settings, and the work before and after its loop."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from terrazzo.clustering.modes import new_search
+from terrazzo.core import progress
+from terrazzo.core.arrays import Array, Labels
+from terrazzo.methods.base import Request
+from terrazzo.methods.fsd.growth import drop_crumbs, flood_rest, settle_boundaries
+from terrazzo.methods.fsd.projection import Rules
+from terrazzo.methods.fsd.rounds import Round, accept_remainder, run_rounds
+from terrazzo.methods.fsd.state import new_canvas, new_models, new_votes, unpadded
+from terrazzo.methods.voting import Ballot, Cluster, VotingMethod
+from terrazzo.regions.components import connected_components
+
+_WORK_PER_CALL = 2_000_000  # pixels; between calls, progress and Ctrl-C get their turn
+_EVIDENCE_SHARE = 1 / 500
+_LEAST_EVIDENCE, _AMPLE_EVIDENCE = 24, 64  # pixels
+_SPECK_SHARE = 1 / 150_000
+
+
+@dataclass(frozen=True)
+class FSD(VotingMethod):
+    """Modes of the feature histogram, tested and grown as connected regions in the image.
+
+    See `VotingMethod` for the settings.
+    """
+
+    name = "fsd"
+
+    def clusters(self, ballot: Ballot, request: Request) -> Iterator[Cluster]:
+        run = _Run(ballot, request, self.min_peak)
+        while (last := run.advance(0)).root:
+            yield from (ballot.cluster(last.root, last.peak, pixels) for pixels in run.accepted(last))
+
+    def label(self, ballot: Ballot, request: Request) -> Labels:
+        run = _Run(ballot, request, self.min_peak)
+        watched = self.max_share or self.max_regions
+        while (last := run.advance(0 if watched else _WORK_PER_CALL)).root:
+            progress.report("clustering", run.share_labelled)
+            if run.share_labelled >= (self.max_share or 2):
+                break
+            if self.max_regions and list(run.accepted(last)) and run.count_regions() >= self.max_regions:
+                break
+        if not self.is_partial:
+            progress.report("settling boundaries")
+            run.complete()
+        return run.classes
+
+
+class _Run:
+    """One run of Algorithm 2."""
+
+    def __init__(self, ballot: Ballot, request: Request, min_peak: int | None) -> None:
+        self.ballot, self.min_peak = ballot, int(min_peak or 1)
+        self.pixels = int(np.count_nonzero(ballot.field.mask))
+        evidence = max(_LEAST_EVIDENCE, _EVIDENCE_SHARE * self.pixels)
+        speck = _SPECK_SHARE * self.pixels
+        if not ballot.field.is_view:
+            evidence, speck = min(evidence, _AMPLE_EVIDENCE), 1
+        area = request.scale**2
+        self.rules = Rules(ballot.valley, max(1, int(evidence * area)), max(1, int(speck * area)))
+        self.canvas = new_canvas(ballot.bins, ballot.field.uncertain, self.rules.evidence)
+        self.votes = new_votes(ballot.histogram, self.canvas)
+        self.models = new_models(ballot.histogram, ballot.grid.turn, ballot.noise)
+        self.state = (self.canvas, self.votes, self.models, new_search(len(self.votes.counts)), self.rules)
+
+    def advance(self, work: int) -> Round:
+        return run_rounds(*self.state, self.ballot.eligible, self.min_peak, work)
+
+    def complete(self) -> None:
+        """Give a label to every pixel that the rounds left."""
+        accept_remainder(*self.state)
+        flood_rest(self.canvas, self.models)
+        settle_boundaries(self.canvas, self.models)
+        padded_shape = [size + 2 for size in self.ballot.bins.shape]
+        regions, labels = connected_components(self.canvas.labels.reshape(padded_shape))
+        drop_crumbs(self.canvas, self.models, regions.reshape(-1), labels, self.rules.evidence // 2)
+
+    @property
+    def classes(self) -> Labels:
+        return unpadded(self.canvas.labels, self.ballot.bins.shape)
+
+    @property
+    def share_labelled(self) -> float:
+        return 1 - int(self.votes.counts.sum()) / len(self.votes.voters)
+
+    def count_regions(self) -> int:
+        return len(connected_components(self.classes)[1]) - 1
+
+    def accepted(self, last: Round) -> Iterator[Array]:
+        """The pixels that the last round gave to each class, as indices without the border."""
+        pixels = np.sort(np.append(self.canvas.projected[: last.projected], self.canvas.spare[: last.added]))
+        labels, shape = self.canvas.labels[pixels], self.ballot.bins.shape
+        for label in np.unique(labels[labels > 0]):
+            places = np.unravel_index(pixels[labels == label], [size + 2 for size in shape])
+            yield np.ravel_multi_index([place - 1 for place in places], shape)

@@ -1,0 +1,123 @@
+"""Steps 4a and 4b: back-projection of a cluster, and its connected components."""
+
+from typing import NamedTuple
+
+from terrazzo.clustering.modes import Search, Valley
+from terrazzo.core.arrays import Array
+from terrazzo.core.heap import heap_key, heap_push
+from terrazzo.core.jit import inline, step
+from terrazzo.methods.fsd.consistency import distance
+from terrazzo.methods.fsd.state import Canvas, Models, Votes
+
+DISTINCT = 6.5**2  # squared deviations that noise does not reach in a billion pixels
+_SOLID = 0.78  # share of a component's faces that lie inside it
+
+
+class Rules(NamedTuple):
+    valley: Valley
+    evidence: int  # pixels that a component needs before it is tested
+    speck: int  # pixels that a component needs to stand as distinct from its surroundings
+
+
+@inline
+def _take_run(canvas: Canvas, members: Array, stamp: int, pixel: int, top: int) -> tuple[int, int]:
+    """Append the row of cluster pixels around `pixel`; give the new top and the faces it shows at its ends."""
+    bins = canvas.bins
+    while bins[pixel - 1] > 0 and members[bins[pixel - 1]] == stamp:
+        pixel -= 1
+    exposed = int(bins[pixel - 1] != 0)
+    while bins[pixel] > 0 and members[bins[pixel]] == stamp:
+        bins[pixel] = -bins[pixel]
+        canvas.labels[pixel] = -1
+        canvas.projected[top] = pixel
+        top += 1
+        pixel += 1
+    return top, exposed + int(bins[pixel] != 0)
+
+
+@step
+def flood(canvas: Canvas, search: Search, seed: int, start: int) -> tuple[int, int]:
+    """Append the component of `seed` at `start`; give its end, and its faces towards other valid pixels."""
+    bins, members, stamp = canvas.bins, search.member_stamps, search.stamp[0]
+    top, exposed = _take_run(canvas, members, stamp, seed, start)
+    done = start
+    while done < top:
+        pixel = canvas.projected[done]
+        done += 1
+        for face in canvas.faces[2:]:
+            own = bins[pixel + face]
+            if own > 0 and members[own] == stamp:
+                top, ends = _take_run(canvas, members, stamp, pixel + face, top)
+                exposed += ends
+            else:
+                exposed += (own != 0) & (canvas.labels[pixel + face] >= 0)
+    return top, exposed
+
+
+@inline
+def is_evidence(canvas: Canvas, rules: Rules, size: int, exposed: int) -> bool:
+    """Whether a component is a region, and not the scattered tail of some other region's distribution."""
+    return size >= rules.evidence and exposed <= (1 - _SOLID) * len(canvas.faces) * size
+
+
+@step
+def list_component(canvas: Canvas, start: int, stop: int, number: int) -> None:
+    canvas.components[number, 0], canvas.components[number, 1] = start, stop
+    heap_push(canvas.by_size, heap_key(start - stop, number))
+
+
+@step
+def back_project(
+    canvas: Canvas, votes: Votes, models: Models, search: Search, rules: Rules, found: int
+) -> tuple[int, float]:
+    """List the components of the cluster's `found` bins by size, and mark the small but distinct as kept.
+
+    Gives the number of pixels projected, and how distinct the marked ones are in all.
+    """
+    top, distinctness = 0, 0.0
+    for own in search.members[:found]:
+        stop = votes.starts[own]
+        for seed in votes.voters[votes.starts[own] : votes.stops[own]]:
+            if canvas.labels[seed] > 0:
+                continue
+            votes.voters[stop] = seed  # labelled pixels drop out of the list
+            stop += 1
+            if canvas.bins[seed] < 0:
+                continue
+            start = top
+            top, exposed = flood(canvas, search, seed, start)
+            if is_evidence(canvas, rules, top - start, exposed):
+                list_component(canvas, start, top, canvas.by_size[0])
+            elif top - start >= rules.speck:
+                distinctness += _mark_if_distinct(canvas, models, canvas.projected[start:top], exposed)
+        votes.stops[own] = stop
+    return top, distinctness
+
+
+@inline
+def _mark_if_distinct(canvas: Canvas, models: Models, pixels: Array, exposed: int) -> float:
+    """Keep a component that lies among labelled pixels and far from all their classes."""
+    known, total = 0, 0.0
+    for pixel in pixels:
+        for face in canvas.faces:
+            label = canvas.labels[pixel + face]
+            if label > 0:
+                apart = distance(models, label, -canvas.bins[pixel])
+                known += 1
+                total += apart
+                if apart < DISTINCT / 2 or total < DISTINCT * (known - 2):
+                    return 0.0
+    if known == 0 or 4 * known < 3 * exposed or total < DISTINCT * known:
+        return 0.0
+    for pixel in pixels:
+        canvas.kept[pixel] = True
+    return total / known * len(pixels)
+
+
+@step
+def release(canvas: Canvas, pixels: Array) -> None:
+    """Hand back the projected pixels that got no label."""
+    for pixel in pixels:
+        if canvas.labels[pixel] < 0:
+            canvas.labels[pixel], canvas.kept[pixel] = 0, False
+            canvas.bins[pixel] = -canvas.bins[pixel]

@@ -1,0 +1,153 @@
+"""The loop of Algorithm 2, compiled, so that a thousand small clusters cost no more than their pixels."""
+
+from typing import NamedTuple
+
+from terrazzo.clustering.modes import Search, find_cluster
+from terrazzo.core.arrays import Array
+from terrazzo.core.heap import heap_item, heap_key, heap_pop, heap_push
+from terrazzo.core.jit import step
+from terrazzo.methods.fsd.consistency import accept, clear_tally, tally_bins
+from terrazzo.methods.fsd.growth import grow
+from terrazzo.methods.fsd.projection import (
+    DISTINCT,
+    Rules,
+    back_project,
+    flood,
+    is_evidence,
+    list_component,
+    release,
+)
+from terrazzo.methods.fsd.state import Canvas, Models, Votes
+
+_MAX_VISITS = 4  # a bin is back-projected at most so often, which keeps the whole linear in the pixels
+_MINOR_MODE = 0.1  # a share of a component that is not worth clustering again
+
+
+class Round(NamedTuple):
+    """What the last round did. `root` is 0 when no maximum is left."""
+
+    root: int
+    peak: int
+    projected: int
+    added: int
+
+
+@step
+def run_rounds(
+    canvas: Canvas,
+    votes: Votes,
+    models: Models,
+    search: Search,
+    rules: Rules,
+    eligible: Array,
+    min_peak: int,
+    work: int,
+) -> Round:
+    """Run steps 2 to 6 until `work` pixels have been projected; with `work` 0, for one round."""
+    while True:
+        root = _global_maximum(votes, eligible)  # step 2
+        peak = votes.counts[root]
+        if peak < min_peak:
+            return Round(0, 0, 0, 0)
+        found = find_cluster(votes.counts, votes.neighbours, search, rules.valley, root, votes.retired)  # 3
+        for own in search.members[:found]:
+            votes.visits[own] += 1
+        top, distinctness = back_project(canvas, votes, models, search, rules, found)  # 4a, 4b
+        fruitless = canvas.by_size[0] == 0
+        for own in search.members[:found]:
+            votes.retired[own] = fruitless or votes.visits[own] >= _MAX_VISITS
+        _test_components(canvas, votes, models, search, rules)  # 4c, 4d
+        if distinctness >= 4 * DISTINCT:
+            _accept_specks(canvas, votes, models, top)
+        release(canvas, canvas.projected[:top])
+        added = grow(canvas, votes, models, canvas.projected[:top])  # 5; 6 follows from the votes removed
+        work -= top + 1
+        if work < 0:
+            return Round(root, peak, top, added)
+
+
+@step
+def _global_maximum(votes: Votes, eligible: Array) -> int:
+    while votes.maxima[0]:
+        key = votes.maxima[1]
+        own = heap_item(key)
+        current = heap_key(-votes.counts[own], own)
+        in_play = votes.counts[own] > 0 and eligible[own] and not votes.retired[own]
+        if in_play and key == current:
+            return own
+        heap_pop(votes.maxima)
+        if in_play:
+            heap_push(votes.maxima, current)
+    return 0
+
+
+@step
+def _test_components(canvas: Canvas, votes: Votes, models: Models, search: Search, rules: Rules) -> None:
+    """Accept the components from the largest down; one with several modes is first cut down to one."""
+    none = votes.retired[:0]
+    while canvas.by_size[0]:
+        number = heap_item(heap_pop(canvas.by_size))
+        start, stop = canvas.components[number, 0], canvas.components[number, 1]
+        pixels = canvas.projected[start:stop]
+        found = tally_bins(canvas, models, pixels)
+        in_mode = 0
+        modal = find_cluster(models.tally, votes.neighbours, search, rules.valley, models.tallied[0], none)
+        for own in search.members[:modal]:
+            in_mode += models.tally[own]
+        if in_mode >= (1 - _MINOR_MODE) * len(pixels):
+            accept(canvas, votes, models, pixels, found)
+        else:
+            clear_tally(models, found)
+            _keep_main_mode(canvas, search, rules, number)
+
+
+@step
+def _keep_main_mode(canvas: Canvas, search: Search, rules: Rules, number: int) -> None:
+    """Replace a component by the largest one that its main mode, just found, has inside it."""
+    top, stop = canvas.components[number, 0], canvas.components[number, 1]
+    seeds = canvas.spare[: stop - top]
+    for place in range(len(seeds)):
+        seeds[place], canvas.projected[top + place] = canvas.projected[top + place], 0
+    release(canvas, seeds)
+    best = (0, 0)
+    for seed in seeds:
+        if canvas.bins[seed] > 0 and search.member_stamps[canvas.bins[seed]] == search.stamp[0]:
+            start = top
+            top, exposed = flood(canvas, search, seed, start)
+            if is_evidence(canvas, rules, top - start, exposed) and top - start > best[1] - best[0]:
+                best = (start, top)
+    if best[1]:
+        list_component(canvas, best[0], best[1], number)
+
+
+@step
+def _accept_specks(canvas: Canvas, votes: Votes, models: Models, top: int) -> None:
+    """Test the small distinct components as one, since each alone has too few pixels."""
+    count = 0
+    for pixel in canvas.projected[:top]:
+        if canvas.kept[pixel]:
+            canvas.spare[count] = pixel
+            count += 1
+    specks = canvas.spare[:count]
+    accept(canvas, votes, models, specks, tally_bins(canvas, models, specks))
+
+
+@step
+def accept_remainder(canvas: Canvas, votes: Votes, models: Models, search: Search, rules: Rules) -> None:
+    """Make regions of the unlabelled areas that are large, such as textures, or that nothing can reach."""
+    search.stamp[0] += 1
+    for own in range(1, len(votes.counts)):
+        search.member_stamps[own] = search.stamp[0]
+    for pixel in range(len(canvas.bins)):
+        if canvas.labels[pixel] == 0:
+            canvas.bins[pixel] = abs(canvas.bins[pixel])
+    top = 0
+    for seed in range(len(canvas.bins)):
+        if canvas.bins[seed] > 0:
+            start = top
+            top, exposed = flood(canvas, search, seed, start)
+            pixels = canvas.projected[start:top]
+            if exposed == 0 or is_evidence(canvas, rules, len(pixels) // 4, exposed // 4):
+                canvas.kept[seed] = exposed == 0
+                accept(canvas, votes, models, pixels, tally_bins(canvas, models, pixels))
+    release(canvas, canvas.projected[:top])

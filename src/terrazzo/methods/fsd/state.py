@@ -1,0 +1,132 @@
+"""The arrays that FSD works on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from terrazzo.clustering.histogram import Histogram
+from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.heap import heap_key, heap_push, new_heap
+from terrazzo.core.jit import step
+
+_MAX_CLASSES = 2**16
+
+
+class Canvas(NamedTuple):
+    """The image domain, flat and with a border of bin 0, so that every pixel has all its neighbours."""
+
+    bins: Array  # negated once a pixel is labelled, or is part of the current back-projection
+    labels: Array
+    kept: Array  # pixels of regions that stand however small they are
+    faces: tuple[int, ...]  # steps to the neighbours; the first two are along a row
+    projected: Array  # the current back-projection, component by component
+    spare: Array
+    components: Array  # (start, stop) in `projected` of the components that are evidence
+    by_size: Array  # a heap of those
+
+
+class Votes(NamedTuple):
+    """The feature domain: the votes that are still in the histogram."""
+
+    counts: Array
+    neighbours: Array
+    voters: Array  # pixels, bin by bin, from `starts[bin]` to `stops[bin]`
+    starts: Array
+    stops: Array
+    visits: Array
+    retired: Array
+    maxima: Array  # a heap of bins by count, whose stale entries are corrected as they come up
+
+
+class Models(NamedTuple):
+    """The distribution of each class: its histogram, stored bin by bin, and its mean and variance."""
+
+    count: Array
+    coordinates: Array
+    turn: Array
+    noise: Array  # the least variance, in bins
+    owners: Array  # per bin, the classes that hold votes from it
+    shares: Array  # and how many
+    sizes: Array
+    occupied: Array
+    moments: Array  # (class, axis, [reference, sum, sum of squares])
+    shapes: Array  # (class, axis, [mean, 1 / variance])
+    volumes: Array  # log of the product of the variances
+    tally: Array  # the histogram of one component
+    tallied: Array  # its bins
+    overlaps: Array  # per class, its intersection with that histogram
+    rivals: Array  # the classes where that is not 0
+
+
+def padded(array: Array) -> Array:
+    """A flat copy with a border of zeros."""
+    result = np.zeros([size + 2 for size in array.shape], array.dtype)
+    result[(slice(1, -1),) * array.ndim] = array
+    return result.reshape(-1)
+
+
+def unpadded(flat: Array, shape: tuple[int, ...]) -> Array:
+    """A view without the border."""
+    return flat.reshape([size + 2 for size in shape])[(slice(1, -1),) * len(shape)]
+
+
+def new_canvas(bins: Labels, uncertain: Mask | None, evidence: int) -> Canvas:
+    flat = padded(bins if uncertain is None else np.where(uncertain, -bins, bins))
+    strides = np.cumprod([1, *(size + 2 for size in bins.shape[:0:-1])])
+    most = bins.size // evidence + 1
+    return Canvas(
+        bins=flat,
+        labels=np.zeros(flat.size, np.int32),
+        kept=np.zeros(flat.size, bool),
+        faces=tuple(int(sign * stride) for stride in strides for sign in (-1, 1)),
+        projected=np.empty(bins.size, np.int32),
+        spare=np.empty(flat.size, np.int32),
+        components=np.empty((most, 2), np.int32),
+        by_size=new_heap(most),
+    )
+
+
+def new_votes(histogram: Histogram, canvas: Canvas) -> Votes:
+    counts = histogram.counts.copy()
+    starts = np.cumsum(counts) - counts
+    visits, retired = np.zeros((2, len(counts)), np.int32)
+    voters = np.empty(counts.sum(), np.int32)
+    votes = Votes(
+        counts, histogram.neighbours, voters, starts, starts.copy(), visits, retired, new_heap(len(counts))
+    )
+    _enrol(canvas.bins, votes)
+    return votes
+
+
+def new_models(histogram: Histogram, turn: Array, noise: Array) -> Models:
+    bins, axes = histogram.coordinates.shape
+    slots = int(np.clip(2**16 // bins, 4, 64))
+    classes = min(_MAX_CLASSES, int(histogram.counts.sum()) // 64 + 256)
+    return Models(
+        count=np.zeros(1, np.int64),
+        coordinates=histogram.coordinates.astype(np.float32),
+        turn=turn.astype(np.float32),
+        noise=np.square(noise),
+        owners=np.zeros((bins, slots), np.int32),
+        shares=np.zeros((bins, slots), np.int32),
+        sizes=np.zeros(classes, np.int64),
+        occupied=np.zeros(classes, np.int64),
+        moments=np.zeros((classes, axes, 3)),
+        shapes=np.zeros((classes, axes, 2), np.float32),
+        volumes=np.zeros(classes, np.float32),
+        tally=np.zeros(bins, np.int64),
+        tallied=np.zeros(bins, np.int32),
+        overlaps=np.zeros(classes),
+        rivals=np.zeros(classes, np.int32),
+    )
+
+
+@step
+def _enrol(bins: Array, votes: Votes) -> None:
+    for pixel in range(len(bins)):
+        own = bins[pixel]
+        if own > 0:
+            votes.voters[votes.stops[own]] = pixel
+            votes.stops[own] += 1
+    for own in range(1, len(votes.counts)):
+        heap_push(votes.maxima, heap_key(-votes.counts[own], own))
