@@ -1,15 +1,19 @@
-"""Ready-made segmentations, and GDAL's own tools as independent readers of what is written."""
+"""Ready-made inputs and segmentations, the command, and GDAL's tools as independent readers."""
 
 import json
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
+from click.testing import CliRunner
 from rasterio.crs import CRS
 from scipy import ndimage
 
 from terrazzo import Georeference, Image, Segmentation
+from terrazzo.cli import command
 from terrazzo.regions.components import partition_of
 
 UTM = CRS.from_epsg(32633).to_wkt()
@@ -45,9 +49,9 @@ def gdal_tool(name, *arguments):
     """What one of GDAL's programs prints, which must include no warning."""
     if shutil.which(name) is None:
         pytest.skip(f"needs {name}, from GDAL's command-line tools (Debian: gdal-bin)")
-    run = subprocess.run([name, *map(str, arguments)], capture_output=True, text=True, check=True)
-    assert run.stderr == ""
-    return run.stdout
+    finished = subprocess.run([name, *map(str, arguments)], capture_output=True, text=True, check=True)
+    assert finished.stderr == ""
+    return finished.stdout
 
 
 def gdalinfo(path):
@@ -57,3 +61,23 @@ def gdalinfo(path):
 def contents(folder):
     """Every path under a folder, hidden ones too, with each file's bytes."""
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def photo(order=(0, 1, 2), seed=0):
+    """Noisy upright stripes of red, green and blue in this order, and each pixel's colour number."""
+    truth = np.tile(np.repeat(order, 24), (48, 1))
+    colours = np.array([[200, 40, 40], [40, 180, 60], [50, 60, 210]])[truth]
+    return np.random.default_rng(seed).normal(colours, 3).astype(np.uint8), truth
+
+
+def save_photo(path, order=(0, 1, 2), seed=0):
+    """Write `photo`, and return its truth."""
+    pixels, truth = photo(order, seed)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    PIL.Image.fromarray(pixels).save(path, "TIFF" if str(path).endswith(".tif") else "PNG")
+    return truth
+
+
+def run(*arguments):
+    """Run the command in this process."""
+    return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)

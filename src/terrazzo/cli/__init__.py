@@ -1,1 +1,47 @@
-"""The command."""
+"""The command. Its modules import the library only as they run, which keeps `--help` instant."""
+
+import signal
+import sys
+from typing import Any
+
+import click
+
+from terrazzo.cli.evaluate import evaluate
+from terrazzo.cli.info import info
+from terrazzo.cli.segment import segment
+from terrazzo.core.errors import TerrazzoError
+
+
+class _OneLineErrors(click.Group):
+    """Prints what the user can put right as one line, without a traceback."""
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except TerrazzoError as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+        except click.UsageError as error:
+            error.ctx = None  # or click prints the usage lines too
+            raise
+        except MemoryError as error:
+            raise click.ClickException(
+                "out of memory; read less of the image with --crop or --bands"
+            ) from error
+
+
+@click.group(
+    "terrazzo",
+    cls=_OneLineErrors,
+    commands=[segment, evaluate, info],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(package_name="terrazzo")
+def command() -> None:
+    """Split photos, rasters, spectra and volumes into regions and classes, with no training."""
+
+
+def main() -> None:
+    """Run the command as a program."""
+    # A scheduler's SIGTERM then unwinds as Ctrl-C does, and leaves no half-written file.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    command()

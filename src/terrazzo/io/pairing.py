@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from terrazzo.core.errors import ReadError
+from terrazzo.io.naming import stem_of
 from terrazzo.io.reading import images_in
 from terrazzo.io.writing.folder import RECORD
 from terrazzo.io.writing.rasters import SUFFIXES
@@ -37,11 +38,6 @@ def pair_up(results: Path, truths: Sequence[Path], content: str) -> tuple[list[P
             raise ReadError(f"no truth is named {pair.name}, for {pair.result}; add one or move that result")
     named = {pair.name for pair in pairs}
     return pairs, [file for stem, files in by_stem.items() if stem not in named for file in files]
-
-
-def stem_of(path: Path) -> str:
-    """A file's name without its format: `scan` for scan.png and for scan.nii.gz."""
-    return Path(path.name.removesuffix(".gz")).stem
 
 
 def _results(path: Path, content: str) -> list[tuple[str, Path]]:

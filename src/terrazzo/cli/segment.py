@@ -1,0 +1,101 @@
+"""`terrazzo segment`."""
+
+import contextlib
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from terrazzo.cli.progress import progress_bar
+from terrazzo.cli.read_options import read_keywords, read_options
+from terrazzo.cli.settings import method_with
+
+if TYPE_CHECKING:
+    from terrazzo.batch import Outcome
+
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+@click.command(short_help="Split images into regions and classes.")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=_PATH)
+@click.option("-o", "--output", "folder", metavar="DIR", required=True, type=_PATH, help="Where to write.")
+@click.option("--overwrite", is_flag=True, help="Replace an earlier result there.")
+@click.option("--method", metavar="NAME", help="hierarchy (the default), fsd or gt.")
+@click.option(
+    "--set",
+    "settings",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="A setting of the method, such as bin_size=4 or neighbourhood=8; may be repeated.",
+)
+@click.option(
+    "--features", metavar="NAME", help="auto (the default), grey, colour, chromaticity, bands or raw."
+)
+@click.option("--n-classes", type=int, metavar="N", help="Exactly so many classes.")
+@click.option("--n-regions", type=int, metavar="N", help="Exactly so many regions.")
+@click.option("--scale", type=float, metavar="S", help="1 by default; larger is coarser.")
+@click.option("--min-size", type=int, metavar="PIXELS", help="The smallest region.")
+@click.option("--mask", type=_PATH, metavar="FILE", help="Segment only where this image is not zero.")
+@read_options
+@click.option("--polygons", is_flag=True, help="Also write regions.gpkg.")
+@click.option("--geojson", is_flag=True, help="Also write regions.geojson, in longitude and latitude.")
+@click.option(
+    "--simplify", type=float, metavar="PIXELS", help="Straighten polygons, without gaps or overlaps."
+)
+@click.option("--class-table", is_flag=True, help="Also write classes.csv.")
+@click.option(
+    "--spectra", is_flag=True, help="Also write each class's mean spectrum: spectra.csv, spectra.png."
+)
+@click.option("--labels", metavar="FORMAT", help="Of the label rasters: tif (the default), png, envi or npy.")
+@click.option("--model", type=_PATH, metavar="FILE", help="Apply a saved model, keeping its class numbers.")
+@click.option("--save-model", type=_PATH, metavar="FILE", help="Save the fitted model here.")
+@click.option("--separately", is_flag=True, help="Segment each input on its own, with no shared classes.")
+@click.option("--workers", type=int, metavar="N", help="Threads; by default, one for each core.")
+@click.option("--seed", type=int, metavar="N", help="The seed of all sampling.")
+@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
+def segment(
+    inputs: tuple[Path, ...],
+    folder: Path,
+    settings: tuple[str, ...],
+    stack: bool,
+    separately: bool,
+    quiet: bool,
+    **options: Any,
+) -> None:
+    """Segment INPUT and write regions.tif, classes.tif, regions.csv, preview.png and run.json in DIR.
+
+    With a folder or several inputs, each gets a folder of its own in DIR, and a class has the same
+    number in all of them. A bad file is named, and the rest go on.
+    """
+    from terrazzo.batch import segment_file, segment_files
+    from terrazzo.io.writing.outputs import Outputs
+
+    reading = read_keywords(options)
+    # Only what the user gave goes on, so that each default lives in the library alone.
+    given = {name: value for name, value in options.items() if value is not None}
+    outputs = Outputs(**{f.name: given.pop(f.name) for f in dataclasses.fields(Outputs) if f.name in given})
+    if settings:
+        given["method"] = method_with(given.get("method"), settings)
+    given |= {"outputs": outputs, "reading": reading}
+    is_batch = not stack and (len(inputs) > 1 or inputs[0].is_dir())
+    with contextlib.nullcontext() if quiet else progress_bar():
+        if is_batch:
+            outcomes = segment_files(inputs, folder, separately=separately, **given)
+        else:
+            outcomes = [segment_file(inputs if stack else inputs[0], folder, **given)]
+    for outcome in outcomes:
+        _announce(outcome, quiet)
+    if failed := sum(outcome.error is not None for outcome in outcomes):
+        raise click.ClickException(f"{failed} of {len(outcomes)} inputs failed; see {folder / 'batch.csv'}")
+
+
+def _announce(outcome: "Outcome", quiet: bool) -> None:
+    if outcome.error is not None:
+        prefix = "" if outcome.error.startswith(str(outcome.source)) else f"{outcome.source}: "
+        click.echo(f"Error: {prefix}{outcome.error}", err=True)
+    elif not quiet:
+        for note in outcome.notes:
+            click.echo(f"Note: {outcome.source.name}: {note}", err=True)
+        counts = f"{outcome.n_regions} region(s) in {outcome.n_classes} class(es)"
+        click.echo(click.format_filename(f"{outcome.source}: {counts}, written to {outcome.folder}"))
