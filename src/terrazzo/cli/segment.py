@@ -21,7 +21,9 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=_PATH)
 @click.option("-o", "--output", "folder", metavar="DIR", required=True, type=_PATH, help="Where to write.")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier result there.")
-@click.option("--method", metavar="NAME", help="hierarchy (the default), fsd or gt.")
+@click.option(
+    "--method", metavar="NAME", help="hierarchy (the default), fsd, gt, kmeans, spectral or meanshift."
+)
 @click.option(
     "--set",
     "settings",
@@ -30,8 +32,11 @@ _PATH = click.Path(path_type=Path, readable=False)
     help="A setting of the method, such as bin_size=4 or neighbourhood=8; may be repeated.",
 )
 @click.option(
-    "--features", metavar="NAME", help="auto (the default), grey, colour, chromaticity, bands or raw."
+    "--features",
+    metavar="NAME",
+    help="auto (the default), grey, colour, chromaticity, bands, raw, nesp, lab, ...",
 )
+@click.option("--quantise", is_flag=True, help="Flatten the features by mean shift first.")
 @click.option("--n-classes", type=int, metavar="N", help="Exactly so many classes.")
 @click.option("--n-regions", type=int, metavar="N", help="Exactly so many regions.")
 @click.option("--scale", type=float, metavar="S", help="1 by default; larger is coarser.")
@@ -77,6 +82,10 @@ def segment(
     outputs = Outputs(**{f.name: given.pop(f.name) for f in dataclasses.fields(Outputs) if f.name in given})
     if settings:
         given["method"] = method_with(given.get("method"), settings)
+    if given.pop("quantise"):
+        from terrazzo.features.quantised import Quantised
+
+        given["features"] = Quantised(given.get("features", "auto"))
     given |= {"outputs": outputs, "reading": reading}
     is_batch = not stack and (len(inputs) > 1 or inputs[0].is_dir())
     with contextlib.nullcontext() if quiet else progress_bar():

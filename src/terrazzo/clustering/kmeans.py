@@ -32,11 +32,10 @@ def fit_centres(
     return min(fits, key=lambda fit: fit[0])[1]
 
 
-def refine_centres(points: Array, centres: Array, iterations: int) -> Array:
-    """The centres after Lloyd's iteration on other points."""
+def refine_centres(points: Array, centres: Array, iterations: int, weights: Array) -> tuple[float, Array]:
+    """Lloyd's iteration on other points; give the inertia before the last step, and the centres."""
     refined = np.array(centres, f32, order="C")
-    _lloyd(_planar(points), np.ones(points.shape[1], f32), refined, iterations)
-    return refined
+    return _lloyd(_planar(points), _planar(weights), refined, iterations), refined
 
 
 def nearest_centre(points: Array, centres: Array) -> Labels:

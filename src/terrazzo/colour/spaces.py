@@ -1,7 +1,7 @@
 """The colour spaces that Song, Valero and Nieves (2014) compare.
 
 RGB, rgb, HSV and I1I2I3 (Ohta, Kanade and Sakai) are computed from the values as stored, from 0 to 1. The
-CIE spaces are computed from linear light, with sRGB's primaries and its D65 white: Y is 1 and L* is 100 there.
+CIE spaces are computed from linear light, with sRGB's primaries and its D65 white (Y = 1, L* = 100).
 """
 
 import functools

@@ -14,8 +14,9 @@ HEADROOM = 2  # times white, for highlights
 
 def encode_srgb(linear: Array) -> Array:
     """Linear light, clipped to 0 to 1, as the values that a picture stores."""
-    light = np.clip(linear, 0, 1)
-    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    light: Array = np.clip(linear, 0, 1)
+    encoded: Array = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    return encoded
 
 
 @functools.cache

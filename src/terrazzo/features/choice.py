@@ -1,9 +1,11 @@
 """From the `features` option to a feature."""
 
+import dataclasses
 from collections.abc import Callable
 
 from numpy.typing import ArrayLike
 
+from terrazzo.colour.spaces import SPACES, plain_spelling
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import Image
@@ -12,22 +14,44 @@ from terrazzo.features.base import Feature
 from terrazzo.features.chromaticity import Chromaticity
 from terrazzo.features.colour import Colour
 from terrazzo.features.plain import Custom, Grey, Raw
+from terrazzo.features.quantised import Quantised
+from terrazzo.features.spaces import ColourSpace, is_cube
+from terrazzo.features.spectra import ESP, NESP, NSP, SP
 
 FeatureOption = str | Feature | Callable[[Array], ArrayLike]
 
-FEATURES: dict[str, type[Feature]] = {kind.name: kind for kind in (Grey, Colour, Chromaticity, Bands, Raw)}
+FEATURES: dict[str, type[Feature]] = {
+    kind.name: kind for kind in (Grey, Colour, Chromaticity, Bands, Raw, SP, NSP, ESP, NESP)
+}
+ESTIMATED = {"esp": ESP, "nesp": NESP}
 _SPELLINGS = {"gray": "grey", "color": "colour"}
 
 
 def choose_feature(option: FeatureOption, image: Image) -> Feature:
+    if isinstance(option, Quantised):
+        return dataclasses.replace(option, feature=choose_feature(option.feature, image))
     if isinstance(option, Feature):
         return option
     if callable(option) and not isinstance(option, type):
         return Custom(option)
     if option == "auto":
         return Grey() if image.n_channels == 1 else Colour() if image.is_colour else Bands()
-    if isinstance(option, str) and (name := _SPELLINGS.get(option, option)) in FEATURES:
-        return FEATURES[name]()
+    name = feature_name(option)
+    # Colours of a cube are its true colours, which are linear in light.
+    if name in SPACES:
+        return ColourSpace(name, linear=is_cube(image))
+    if name in ESTIMATED:
+        return ESTIMATED[name](linear=is_cube(image))
+    return FEATURES[name]()
+
+
+def feature_name(option: object) -> str:
+    """The usual spelling of a feature's name."""
+    if isinstance(option, str):
+        name = plain_spelling(option)
+        if (name := _SPELLINGS.get(name, name)) in (*FEATURES, *SPACES):
+            return name
     raise InputError(
-        f"features={option!r} is not known; use auto, {', '.join(FEATURES)}, a settings object or a function"
+        f"features={option!r} is not known; use auto, {', '.join([*FEATURES, *SPACES])}, "
+        "a settings object or a function"
     )

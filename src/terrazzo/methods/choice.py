@@ -4,8 +4,11 @@ from terrazzo.core.errors import InputError
 from terrazzo.methods.base import Method
 from terrazzo.methods.fsd.method import FSD
 from terrazzo.methods.gt import GT
+from terrazzo.methods.kmeans import KMeans
+from terrazzo.methods.meanshift import MeanShift
+from terrazzo.methods.spectral import Spectral
 
-METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (FSD, GT)}
+METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (FSD, GT, KMeans, Spectral, MeanShift)}
 
 
 def choose_method(option: str | Method) -> Method:

@@ -14,6 +14,7 @@ from terrazzo.metrics.scores import (
     rand_index,
     summarise,
     variation_of_information,
+    weighted_jaccard,
 )
 
 __all__ = [
@@ -30,4 +31,5 @@ __all__ = [
     "rand_index",
     "summarise",
     "variation_of_information",
+    "weighted_jaccard",
 ]

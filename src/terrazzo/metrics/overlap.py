@@ -45,6 +45,13 @@ class Overlap:
         np.maximum.at(best, self.true, self.shared / union)
         return float((best * self.true_sizes).sum() / self.n_pixels)
 
+    def weighted_jaccard(self) -> float:
+        # Cells are in order of true label within each found one, so a tie goes to the lower true label.
+        order = np.lexsort((-self.shared, self.found))
+        best = order[np.unique(self.found[order], return_index=True)[1]]
+        union = self.found_sizes + self.true_sizes[self.true[best]] - self.shared[best]
+        return float((self.found_sizes * self.shared[best] / union).sum() / self.n_pixels)
+
     def rand_index(self) -> float:
         both, found, true, every = self._pairs()
         return 1 - (found + true - 2 * both) / every if every else 1.0

@@ -102,6 +102,13 @@ def covering(
     return _mean("covering", result, truths, mask, ignore)
 
 
+def weighted_jaccard(
+    result: ArrayLike, truths: Truths, *, mask: ArrayLike | None = None, ignore: int | None = None
+) -> float:
+    """SIM: each found label's Jaccard index with the true one it overlaps most, weighted by its size."""
+    return fmean(Overlap.of(pair).weighted_jaccard() for pair in comparisons(result, truths, mask, ignore))
+
+
 def rand_index(
     result: ArrayLike, truths: Truths, *, mask: ArrayLike | None = None, ignore: int | None = None
 ) -> float:

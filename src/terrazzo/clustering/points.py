@@ -1,0 +1,49 @@
+"""A field's vectors as points between which plain distance is meaningful."""
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.field import Field
+from terrazzo.core.sample import Sample, draw_sample, sample_places
+
+
+def planes_of(field: Field) -> Array:
+    """The values, with each angle as a point on a circle whose length is its period.
+
+    Cosines take the angles' places, and sines follow the last channel.
+    """
+    angles = np.flatnonzero(field.periods)
+    if not len(angles):
+        return field.values
+    planes = np.concatenate([field.values, field.values[angles]])
+    for sine, cosine in enumerate(angles, len(field.values)):
+        radius = np.float32(field.periods[cosine] / (2 * np.pi))
+        turned = np.mod(field.values[cosine], np.float32(field.periods[cosine])) / radius
+        planes[cosine], planes[sine] = radius * np.cos(turned), radius * np.sin(turned)
+    return planes
+
+
+def values_of(planes: Array, periods: Array) -> Array:
+    """The inverse of `planes_of`, for points on or off the circles."""
+    values = planes[: len(periods)]
+    for sine, cosine in enumerate(np.flatnonzero(periods), len(periods)):
+        values[cosine] = np.arctan2(planes[sine], planes[cosine]) / (2 * np.pi) % 1 * periods[cosine]
+    return values
+
+
+def sample_of(planes: Array, mask: Mask, seed: int) -> Sample:
+    return draw_sample(np.moveaxis(planes, 0, -1), mask, seed=seed)
+
+
+def sample_points(planes: Array, mask: Mask, size: int, seed: int) -> Array:
+    """(channels, at most `size`) points spread over the mask."""
+    return planes.reshape(len(planes), -1).take(sample_places(mask, size, seed), axis=1)
+
+
+def class_map(labels: Labels, mask: Mask) -> Labels:
+    """Flat labels from 0 as a map of classes from 1, with 0 outside the mask. The labels are overwritten."""
+    classes = labels.reshape(mask.shape)
+    classes += 1
+    if not mask.all():
+        classes *= mask
+    return classes

@@ -1,0 +1,67 @@
+"""Mean-shift quantisation: any feature, flattened within regions and sharp between them."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from terrazzo.clustering.mean_shift import Shift, choose_range_radius
+from terrazzo.clustering.points import planes_of, values_of
+from terrazzo.core.field import Field
+from terrazzo.core.image import Image
+from terrazzo.core.sample import Sample
+from terrazzo.features.base import Encoder, Feature
+
+
+@dataclass(frozen=True)
+class Quantised(Shift, Feature):
+    """Another feature after mean-shift filtering. See `Shift` for the other settings.
+
+    Args:
+        feature: anything that the `features` option takes. Choosing the feature replaces it by its object.
+    """
+
+    is_local = False
+    feature: Any = "auto"
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return f"quantised {getattr(self.feature, 'name', self.feature)}"
+
+    @property
+    def sample_size(self) -> int:  # type: ignore[override]
+        return int(self.feature.sample_size)
+
+    def prepare(self, image: Image) -> Image:
+        prepared: Image = self.feature.prepare(image)
+        return prepared
+
+    def fit(self, sample: Sample) -> Encoder:
+        inner: Encoder = self.feature.fit(sample)
+        radius = self.range_radius
+        if radius is None:
+            pixels = inner.encode(Image(sample.pixels[None], channel_axis=-1))
+            points = planes_of(pixels)[:, 0].T.astype(np.float64)
+            runs = np.empty((0, sample.runs.shape[1], points.shape[1]))
+            if len(sample.runs):
+                planes = planes_of(inner.encode(Image(sample.runs, channel_axis=-1)))
+                runs = np.ascontiguousarray(np.moveaxis(planes, 0, -1), np.float64)
+            radius = pixels.unit * choose_range_radius(Sample(points, runs))
+        return Filtered(inner, self.spatial_radius or 0.0, radius, self.iterations)
+
+
+@dataclass(frozen=True, eq=False)
+class Filtered(Encoder):
+    """A spatial radius of 0 stands for the default, which depends on the number of axes."""
+
+    inner: Encoder
+    spatial_radius: float
+    range_radius: float
+    iterations: int
+
+    def encode(self, image: Image) -> Field:
+        field = self.inner.encode(image)
+        shift = Shift(spatial_radius=self.spatial_radius or None, iterations=self.iterations)
+        modes = shift.filter(planes_of(field), field.mask, self.range_radius / field.unit)
+        return dataclasses.replace(field, values=values_of(modes, field.periods))
