@@ -13,7 +13,7 @@ import numpy as np
 from terrazzo.core.arrays import Array
 from terrazzo.core.field import Field
 from terrazzo.core.image import Image
-from terrazzo.core.sample import Sample
+from terrazzo.core.sample import Sample, draw_sample
 from terrazzo.core.threads import map_spans
 
 
@@ -27,6 +27,8 @@ class Encoder(ABC):
 class Feature(ABC):
     name: ClassVar[str]
     sample_size: ClassVar[int] = 2048
+    preferred_method: ClassVar[str | None] = None  # used where the user names no method
+    is_local: ClassVar[bool] = True  # False if encoding needs the whole image, which rules out tiles
 
     def prepare(self, image: Image) -> Image:
         """Check the image, and give the one that is sampled and encoded."""
@@ -34,6 +36,13 @@ class Feature(ABC):
 
     @abstractmethod
     def fit(self, sample: Sample) -> Encoder: ...
+
+    def field_of(self, image: Image, seed: int = 0) -> Field | None:
+        """Prepare, fit and encode one image; None if it has no valid pixel."""
+        prepared = self.prepare(image)
+        if not prepared.mask.any():
+            return None
+        return self.fit(draw_sample(prepared.cube, prepared.mask, self.sample_size, seed)).encode(prepared)
 
 
 def encode_pixels(image: Image, channels: int, convert: Callable[[Array, Array, int], None]) -> Array:
