@@ -34,21 +34,34 @@ def convert_colour(
     """
     target = space_named(space)
     values = np.asanyarray(rgb.data if isinstance(rgb, Image) else rgb)
-    if values.shape[-1:] != (3,):
-        raise InputError(f"the colours have shape {values.shape}; give red, green and blue on the last axis")
-    flat_mask = rgb.mask.reshape(-1, 1) if isinstance(rgb, Image) else None
-    image = Image(values.reshape(-1, 1, 3), flat_mask, channel_axis=-1)
-    white, pixels = _white_of_responses(image, white_level), image.data[:, 0]
+    if values.shape[-1:] != (3,) or values.dtype.kind not in "biuf":
+        raise InputError(
+            f"the colours are {values.dtype} of shape {values.shape}; "
+            "give numbers, with red, green and blue on the last axis"
+        )
+    masked = (
+        ~rgb.mask
+        if isinstance(rgb, Image)
+        else np.ma.is_masked(values) and np.ma.getmask(values).any(axis=-1)
+    )
+    hidden = np.broadcast_to(masked, values.shape[:-1]).reshape(-1)
+    any_hidden = bool(np.any(masked))
+    white, pixels = _white_of_type(values.dtype, white_level), np.ma.getdata(values).reshape(-1, 3)
     planes = np.empty((3, len(pixels)), np.float32)
 
     def convert(start: int, stop: int) -> None:
-        piece = np.array(pixels[start:stop], np.float64, order="C")
-        target.convert(piece, 0.0, white, linear, planes, start)
+        piece = pixels[start:stop]
+        target.convert(np.array(piece, np.float64, order="C"), 0.0, white, linear, planes, start)
+        brightest = piece.max(initial=0)
+        if any_hidden or not (np.isfinite(brightest) and np.isfinite(piece.min(initial=0))):
+            missing = hidden[start:stop] | ~np.isfinite(piece).all(axis=1)
+            planes[:, start:stop][:, missing] = np.nan
+            brightest = piece[~missing].max(initial=0)
+        _check_brightest(float(brightest), white)
 
     map_spans(convert, len(pixels), 1)
-    if not image.mask.all():
-        planes[:, ~image.mask[:, 0]] = np.nan
-    return planes[target.kept].T.reshape(*values.shape[:-1], -1)
+    kept = planes[target.kept]
+    return kept.T.reshape(*values.shape[:-1], len(kept))
 
 
 def simulate(
@@ -116,9 +129,10 @@ def estimate(source: Any, estimator: Estimator | None = None, *, white_level: fl
     if not isinstance(fitted, Estimator):
         raise InputError(f"estimator={estimator!r} must be what fit_estimator returns")
     fitted.check_channels(image.n_channels)
-    white = _white_of_responses(image, white_level)
+    white = _white_of_type(image.data.dtype, white_level)
 
     def convert(pixels: Array) -> Array:
+        _check_brightest(float(pixels.max()), white)
         return fitted.predict(linear_responses(pixels, 0.0, white, fitted.is_srgb))
 
     return _like(
@@ -145,17 +159,15 @@ def _like(image: Image, values: Array, notes: list[str], **details: Any) -> Imag
     return Image(values, image.mask, channel_axis=-1, notes=[*image.notes, *notes], **kept, **details)
 
 
-def _white_of_responses(image: Image, white_level: float | None) -> float:
+def _white_of_type(dtype: np.dtype[Any], white_level: float | None) -> float:
     """A conversion must not depend on how bright the picture happens to be, so here the type decides."""
     check_positive("white_level", white_level)
-    dtype = image.data.dtype
-    if white_level is None and dtype.kind == "u" and dtype.itemsize <= 2:
-        return float(np.iinfo(dtype).max)
-    white = float(white_level or 1)
-    brightest = float((image.cube if image.mask.all() else image.cube[image.mask]).max(initial=0))
+    return float(white_level or (np.iinfo(dtype).max if dtype.kind == "u" and dtype.itemsize <= 2 else 1))
+
+
+def _check_brightest(brightest: float, white: float) -> None:
     if brightest > HEADROOM * white:
         raise InputError(
             f"the values reach {brightest:g}, where white is {white:g}; "
             "give the value of white as white_level (--white-level)"
         )
-    return white

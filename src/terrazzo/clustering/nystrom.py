@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrazzo.core.arrays import Array
+from terrazzo.core.blas import serial_blas
 from terrazzo.core.jit import kernel, step
 from terrazzo.core.threads import map_spans
 
@@ -40,6 +41,7 @@ def landmark_spacing(landmarks: Array) -> float:
     return float(np.median(nearest)) if distances.any() else 1.0
 
 
+@serial_blas()
 def fit_embedding(sample: Array, landmarks: Array, width: float, dimensions: int) -> Embedding:
     """The leading eigenvectors of the sample's normalised affinities; fewer where the rank is lower."""
     reach = max(float(sample.var(axis=1).sum()) ** 0.5, width)
@@ -50,8 +52,8 @@ def fit_embedding(sample: Array, landmarks: Array, width: float, dimensions: int
     across = _affinities(sample, landmarks, gains)
     degrees = np.maximum(whitening @ (whitening.T @ across.sum(axis=1)) @ across, 0)
     across /= np.sqrt(degrees + _EXTRA_DEGREE * degrees.mean())
-    _, directions = np.linalg.eigh(whitening.T @ (across @ across.T) @ whitening)
-    weights = whitening @ directions[:, -dimensions:]
+    strengths, directions = np.linalg.eigh(whitening.T @ (across @ across.T) @ whitening)
+    weights = whitening @ (directions / np.sqrt(np.maximum(strengths, _RANK_TOLERANCE)))[:, -dimensions:]
     return Embedding(landmarks, gains, np.ascontiguousarray(weights, f32))
 
 

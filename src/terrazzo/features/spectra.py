@@ -11,6 +11,7 @@ import numpy as np
 
 from terrazzo.colour.spaces import LINEAR_RGB
 from terrazzo.core.arrays import Array
+from terrazzo.core.blas import serial_blas
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import FULL_RANGE, Field
 from terrazzo.core.image import Image
@@ -23,6 +24,7 @@ from terrazzo.spectra.estimator import Estimator, photo_estimator
 from terrazzo.spectra.regression import Regression
 
 _KEPT_VARIANCE = 0.999
+_USUAL_RESPONSE = 0.3  # of white
 _FARTHEST = 1000 * FULL_RANGE  # keeps the squares of outliers far from overflow
 _FEWEST_AXES = 8  # spare ones keep apart what is too rare to be in the sample
 _LEAST_SPAN = (
@@ -52,6 +54,7 @@ class SP(Feature):
             raise InputError(f"features={self.name!r} needs several bands; use features='grey' for one")
         return image
 
+    @serial_blas()
     def fit(self, sample: Sample) -> Encoder:
         return self._with_axes(Coordinates(self.unit_length, np.empty(0), np.empty(0), 1.0), sample)
 
@@ -103,6 +106,7 @@ class ESP(SP):
         estimator.check_channels(image.n_channels)
         return image
 
+    @serial_blas()
     def fit(self, sample: Sample) -> Encoder:
         estimator = self.estimator or photo_estimator()
         is_srgb = estimator.is_srgb and not self.linear
@@ -149,12 +153,10 @@ class Coordinates(Encoder):
         """Of float64 (n, bands) pixels, which are overwritten."""
         spectra = self.spectra(pixels)
         if self.unit_length:
-            lengths = np.sqrt(np.einsum("ij,ij->i", spectra, spectra))
-            black = lengths == 0
-            spectra[black], lengths[black] = 1, spectra.shape[1] ** 0.5
-            spectra /= lengths[:, None]
+            spectra /= _lengths(spectra)[:, None]
         return spectra
 
+    @serial_blas()
     def encode(self, image: Image) -> Field:
         weights = self.axes * (_GRAIN / self.unit)
         origin, limit = weights @ self.offset, _FARTHEST * _GRAIN
@@ -187,8 +189,18 @@ class EstimatedCoordinates(Coordinates):
     def spectra(self, pixels: Array) -> Array:
         responses = linear_responses(pixels, self.black, self.white, self.is_srgb)
         if self.unit_length:
-            responses[np.einsum("ij,ij->i", responses, responses) == 0] = 0.18
+            # One exposure for all, since the kernel's estimate of a shape would otherwise depend on shading.
+            exposures = _lengths(responses) / (_USUAL_RESPONSE * responses.shape[1] ** 0.5)
+            responses /= exposures[:, None]
         return Regression(self.method, self.anchors, self.width, self.weights).predict(responses)
+
+
+def _lengths(vectors: Array) -> Array:
+    """The length of each row, after black ones have been made flat in place."""
+    lengths: Array = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    black = lengths == 0
+    vectors[black], lengths[black] = 1, vectors.shape[1] ** 0.5
+    return lengths
 
 
 def linear_responses(pixels: Array, black: float, white: float, is_srgb: bool) -> Array:

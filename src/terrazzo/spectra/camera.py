@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from terrazzo.core.arrays import Array
+from terrazzo.core.blas import serial_blas
 from terrazzo.core.errors import InputError
 from terrazzo.spectra.catalogue import SRGB, CurveSource, illuminant_from, sensitivities_from
 from terrazzo.spectra.curves import checked_wavelengths, covered, interpolation_matrix, span_of
@@ -23,6 +24,7 @@ class Camera:
         is_srgb: whether its pictures hold sRGB's encoded values. All others are linear in light.
     """
 
+    @serial_blas()
     def __init__(self, sensitivities: CurveSource = "nikon", illuminant: CurveSource = "D65") -> None:
         self.sensitivities = sensitivities_from(sensitivities)
         self.illuminant = illuminant_from(illuminant)
@@ -44,6 +46,7 @@ class Camera:
     def n_channels(self) -> int:
         return len(self.sensitivities)
 
+    @serial_blas()
     def matrix(self, wavelengths: ArrayLike) -> Array:
         """(channels, bands) weights that turn reflectances at these wavelengths into linear responses."""
         bands = checked_wavelengths(wavelengths)

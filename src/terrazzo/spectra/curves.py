@@ -9,6 +9,7 @@ from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.errors import InputError
 
 VISIBLE = np.arange(400.0, 701.0, 10.0)  # the grid of most spectral image collections
+SHORTEST_WAVELENGTH = 100.0  # nm; smaller numbers are in another unit, or are no wavelengths
 _WIDEST_GAP = 60.0  # nm; a surface's colour can change entirely within more than this
 _END_REACH = 20.0  # nm over which the first and last values may be held, as CIE 15 advises
 
@@ -57,7 +58,7 @@ def checked_wavelengths(wavelengths: ArrayLike) -> Array:
         grid = np.empty(0)
     if grid.ndim != 1 or len(np.unique(grid)) < 2 or not np.isfinite(grid).all():
         raise InputError("the wavelengths must be a list of two or more different numbers, in nanometres")
-    if grid.min() < 100:
+    if grid.min() < SHORTEST_WAVELENGTH:
         raise InputError(f"the wavelengths start at {grid.min():g}; give them in nanometres")
     return grid
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from terrazzo.core.arrays import Array
+from terrazzo.core.blas import serial_blas
 from terrazzo.core.errors import InputError
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.spectra.camera import Camera, as_camera
@@ -37,6 +38,7 @@ class Estimator(Regression):
             )
 
 
+@serial_blas()
 def fit_estimator(
     method: str = "pseudo-inverse",
     *,

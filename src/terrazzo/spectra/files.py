@@ -7,29 +7,31 @@ import math
 import os
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError, ReadError
-from terrazzo.spectra.curves import Curves
+from terrazzo.spectra.curves import SHORTEST_WAVELENGTH, Curves
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 
 _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(nm|%)?", re.IGNORECASE)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_WAVELENGTH_TITLE = re.compile(r"wave|lambda|λ|\b(wl|nm)\b", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")  # but not a spreadsheet's error, such as #REF!
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 
 
 def read_curves(path: str | os.PathLike[str]) -> Curves:
     """Read spectra: a table with the wavelengths down one column or along its first row, or JSON."""
     try:
-        text = Path(path).read_text("utf-8-sig")
+        text = Path(path).read_text("utf-8-sig", errors="replace")  # only names can suffer
     except OSError as error:
         raise ReadError(f"cannot read {path} ({error.strerror}); name a CSV or JSON file") from error
-    except UnicodeDecodeError as error:
-        raise ReadError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
     try:
-        return _from_json(text) if text.lstrip().startswith("{") else _from_table(text)
+        return _from_json(text) if Path(path).suffix.lower() == ".json" else _from_table(text)
     except (InputError, csv.Error) as error:
         raise ReadError(f"{path}: {error}") from error
 
@@ -64,57 +66,83 @@ def _split(text: str) -> list[Row]:
     for separator in _SEPARATORS:
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        tables.append([(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith("#")])
+        tables.append([(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])])
     return max(tables, key=lambda rows: sum(_count_numbers(cells) > 1 for _, cells in rows))
 
 
+class _Sheet(NamedTuple):
+    """The cells as text and as numbers, with the line of each. Curves run down its columns."""
+
+    cells: Array
+    numbers: Array
+    lines: Array
+
+    def body(self, column: int) -> Array:
+        return np.flatnonzero(~np.isnan(self.numbers[:, column]))
+
+    def is_titled(self, column: int) -> bool:
+        return any(map(_WAVELENGTH_TITLE.search, self.cells[: self.body(column)[0], column]))
+
+    def wavelength_column(self) -> int | None:
+        """A column of distinct values that can be nanometres: one so titled, or else one of the first."""
+        plausible = [
+            column
+            for column, values in enumerate(self.numbers.T)
+            if len(known := values[~np.isnan(values)]) > 1
+            and known.min() >= SHORTEST_WAVELENGTH
+            and len(np.unique(known)) == len(known)
+        ]
+        return next(iter([*filter(self.is_titled, plausible), *(c for c in plausible if c < 3)]), None)
+
+    def curves(self, column: int) -> Curves:
+        body = self.body(column)
+        filled = ~np.isnan(self.numbers[body]).all(axis=0)
+        is_counter = (np.diff(self.numbers[body], axis=0) == 1).all(axis=0)
+        before = np.arange(len(filled)) < column
+        filled &= ~(before & (is_counter | (not self.is_titled(column))))  # row numbers and the like
+        kept = [int(other) for other in np.flatnonzero(filled) if other != column]
+        # A header may number the curves, but a row of fractions is data that lost its wavelength.
+        above = body[0] - 1
+        is_data = above >= 0 and (self.numbers[above, kept] % 1 > 0).any()
+        first = above if is_data and not _WAVELENGTH_TITLE.search(self.cells[above, column]) else body[0]
+        for row in range(first, len(self.cells)):
+            missing = [place for place in (column, *kept) if np.isnan(self.numbers[row, place])]
+            if 0 < len(missing) <= len(kept):
+                line, cell = self.lines[row, missing[0]], self.cells[row, missing[0]]
+                raise InputError(f"line {line} has {cell!r} where a number should be; correct or remove it")
+        headers = (row.tolist() for row in self.cells[: body[0], kept])
+        names = next((row for row in headers if all(row) and len(set(row)) == len(row)), None)
+        return Curves(self.numbers[body, column], self.numbers[body][:, kept].T, names)
+
+
 def _from_table(text: str) -> Curves:
+    down = _sheet(text)
+    across = _Sheet(*(grid.T for grid in down))
+    layouts = [(sheet, c) for sheet in (down, across) if (c := sheet.wavelength_column()) is not None]
+    if not layouts:
+        raise InputError("no column or row holds the wavelengths; give each once, in nanometres")
+    if len(layouts) == 2:
+        titled = [(sheet, column) for sheet, column in layouts if sheet.is_titled(column)]
+        (_, column), (_, row) = layouts
+        if not titled and np.isnan(down.numbers[row, column]):
+            raise InputError("both a column and a row could be the wavelengths; title them 'wavelength'")
+        layouts = titled or sorted(layouts, key=lambda layout: -len(layout[0].body(layout[1])))
+    return layouts[0][0].curves(layouts[0][1])
+
+
+def _sheet(text: str) -> _Sheet:
+    """The rows of numbers and up to two header rows, without the titles above and the notes below."""
     rows = _split(text)
     numeric = [index for index, (_, cells) in enumerate(rows) if _count_numbers(cells) > 1]
     if len(numeric) < 2:
-        raise InputError("it holds no table of numbers; give wavelengths, with a column for each curve")
-    rows = rows[max(numeric[0] - 1, 0) : numeric[-1] + 1]  # one header, and no titles or notes
-    lines = np.array([line for line, _ in rows])
+        raise InputError(
+            "it holds no table of numbers; give UTF-8 CSV, with wavelengths and curves in columns"
+        )
+    rows = rows[max(numeric[0] - 2, 0) : numeric[-1] + 1]
+    with_commas = [cell for _, cells in rows for cell in cells if "," in cell and _count_numbers([cell])]
+    if with_commas and all(map(_THOUSANDS.fullmatch, with_commas)):
+        raise InputError(f"the comma of {with_commas[0]!r} may mark thousands or decimals; write it without")
     width = max(len(cells) for _, cells in rows)
     cells = np.array([row + [""] * (width - len(row)) for _, row in rows], object)
-    lines_of = np.broadcast_to(lines[:, None], cells.shape)
-    numbers = np.vectorize(_number, [float])(cells)
-    layouts = [
-        (len(found[0]), found, grids)
-        for grids in ((numbers, cells, lines_of), (numbers.T, cells.T, lines_of.T))
-        if (found := _find_wavelengths(grids[0])) is not None
-    ]
-    if not layouts:
-        raise InputError(
-            "no column or row holds the wavelengths; give each once, in nanometres, and no text among them"
-        )
-    if (
-        len(layouts) == 2
-        and layouts[0][1][0][0] == layouts[1][1][1]
-        and layouts[0][1][1] == layouts[1][1][0][0]
-    ):
-        layouts.pop()  # a row of large values that starts with a wavelength is no header
-    _, (body, column), grids = layouts[0]
-    return _curves_beside(body, column, *grids)
-
-
-def _find_wavelengths(numbers: Array) -> tuple[Array, int] | None:
-    """The rows of data, and the first column in which they hold plausible, distinct wavelengths."""
-    for column in range(min(numbers.shape[1], 3)):
-        values = numbers[:, column]
-        body = np.flatnonzero(~np.isnan(values))
-        if len(body) > 1 and values[body].min() >= 100 and len(np.unique(values[body])) == len(body):
-            return body, column
-    return None
-
-
-def _curves_beside(body: Array, column: int, numbers: Array, cells: Array, lines: Array) -> Curves:
-    kept = [c for c in range(column + 1, numbers.shape[1]) if not np.isnan(numbers[body, c]).all()]
-    rows = np.arange(body[0], len(numbers))
-    rows = rows[~np.isnan(numbers[rows]).all(axis=1)]
-    for row, place in np.argwhere(np.isnan(numbers[rows][:, [column, *kept]]))[:1]:
-        at = rows[row], [column, *kept][place]
-        raise InputError(f"line {lines[at]} has {cells[at]!r} where a number should be; correct or remove it")
-    header = cells[body[0] - 1, kept].tolist()
-    names = header if body[0] and all(header) else None
-    return Curves(numbers[body, column], numbers[body][:, kept].T, names)
+    lines = np.broadcast_to([[line] for line, _ in rows], cells.shape)
+    return _Sheet(cells, np.vectorize(_number, [float])(cells), lines)

@@ -5,12 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from terrazzo.core.arrays import Array
+from terrazzo.core.blas import serial_blas
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import Image
 from terrazzo.core.threads import map_spans
 from terrazzo.spectra.camera import Camera
 
 
+@serial_blas()
 def map_pixels(image: Image, channels: int, convert: Callable[[Array], Array]) -> Array:
     """Float32 (*shape, channels) from `convert` of float64 (n, bands) pieces; NaN where there is no data."""
     result = np.empty((*image.shape, channels), np.float32)
