@@ -9,9 +9,11 @@ import faiss
 import numpy as np
 from skimage import color
 from sklearn.cluster import KMeans, SpectralClustering
+from threadpoolctl import threadpool_limits
 
 import terrazzo as tz
 from terrazzo.core.sample import draw_sample
+from terrazzo.io.labels import read_labels
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -52,6 +54,18 @@ def mean_shift() -> None:
     show("mean-shift filter, 481 x 321", ours / len(pictures), "OpenCV", theirs / len(pictures))
 
 
+def mean_shift_regions() -> None:
+    rows, weights = [], []
+    for file in sorted((DATA / "bsds" / "images" / "val").glob("*.jpg")):
+        regions = tz.segment(file, method="meanshift").regions
+        truths = read_labels(DATA / "bsds" / "groundTruth" / "val" / f"{file.stem}.mat")
+        scores = (tz.metrics.covering, tz.metrics.rand_index, tz.metrics.variation_of_information)
+        rows.append([score(regions, truths) for score in scores])
+        weights.append(len(truths))
+    covering, (_, pri, vi) = np.average(rows, 0, weights)[0], np.mean(rows, axis=0)
+    print(f"    method='meanshift' on BSDS500 val: covering {covering:.3f}, PRI {pri:.3f}, VI {vi:.2f}")
+
+
 def inertia(points: np.ndarray, labels: np.ndarray) -> float:
     """The mean squared distance of a point from the mean of its class."""
     counts = np.maximum(np.bincount(labels), 1)
@@ -74,6 +88,8 @@ def kmeans(k: int = 8) -> None:
             ),
         }
         theirs = seconds(lambda points=points: faiss_labels(points, k))
+        with threadpool_limits(1):  # on few cores, faiss can be faster without its threads
+            theirs = min(theirs, seconds(lambda points=points: faiss_labels(points, k)))
         for name, job in jobs.items():
             show(f"{name}, 2.2 Mpixel, k = {k}", seconds(job), "faiss", theirs)
         reference = inertia(points, KMeans(k, random_state=0).fit_predict(points))
@@ -117,6 +133,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", "Graph is not fully connected")
     conversions()
     mean_shift()
+    mean_shift_regions()
     kmeans()
     spectral()
 

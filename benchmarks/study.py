@@ -141,9 +141,7 @@ def print_observations(name: str, study: tz.Study) -> None:
     print(f"  2. best on every scene: {np.array(spaces)[always_best].tolist()}; on average: {best}")
     print(f"  3. normalising gains: {gains}")
     print(f"  4. nesp - nsp: {mean['nesp'] - mean['nsp']:+.3f}")
-    print(
-        f"  5. nesp - {best}: {mean['nesp'] - mean[best]:+.3f}; nesp - rgb: {mean['nesp'] - mean['rgb']:+.3f}"
-    )
+    print(f"  5. nesp - {best}: {mean['nesp'] - mean[best]:+.3f}")
 
 
 def estimation_errors() -> None:

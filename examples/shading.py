@@ -1,4 +1,4 @@
-"""Separate three paints under uneven light, where plain colour follows the light instead."""
+"""Separate three paints under uneven light, where plain RGB follows the light instead."""
 
 import numpy as np
 

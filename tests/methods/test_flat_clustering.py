@@ -95,3 +95,8 @@ def test_mean_shift_refines_to_reach_a_count():
     image = stripes((30, 60), (100, 101, 200), noise=0)[0]
     assert tz.segment(image, method="meanshift").n_classes == 2
     assert same_partition(tz.segment(image, method="meanshift", n_classes=3).classes, image)
+
+
+def test_spectral_clustering_refuses_more_classes_than_it_can_hold():
+    with pytest.raises(tz.InputError, match="at most 512 classes"):
+        tz.segment(np.random.default_rng(0).random((60, 60)), method="spectral", n_classes=3000)

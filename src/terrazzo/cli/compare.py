@@ -9,7 +9,7 @@ import click
 from terrazzo.cli import spectral_options as shared
 from terrazzo.cli.progress import progress_bar
 from terrazzo.cli.read_options import read_options
-from terrazzo.core.errors import ReadError
+from terrazzo.core.errors import ReadError, TerrazzoError
 
 
 @click.command(short_help="Score every feature by every method on labelled scenes.")
@@ -52,7 +52,10 @@ def compare(scenes: Path, truths: Path, folder: Path, overwrite: bool, **options
         image, grid = shared.read_input((scene,), options), options["wavelengths"]
         if grid and image.wavelengths is None and not image.is_colour:
             image = with_wavelengths(image, grid(image.n_channels))
-        return run.Scene(name, image, read_labels(truth, options["truth_variable"]))
+        try:
+            return run.Scene(name, image, read_labels(truth, options["truth_variable"]))
+        except TerrazzoError as error:
+            raise ReadError(str(error).replace("--variable", "--truth-variable")) from error
 
     with progress_bar():
         study = run.compare(

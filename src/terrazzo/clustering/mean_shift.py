@@ -20,7 +20,7 @@ _FAR = 1e15  # the value of no data. Its square still fits float32
 _WIDEST = 1e10  # range radius; well short of that
 _REST = 0.05**2  # the squared step, in range radii, at which a window that stays in place has arrived
 _FUSED = 3  # channels that the main pass holds in registers
-_SPREAD_SHARE = 0.07
+_SPREAD_SHARE = 0.1
 _NOISE_FACTOR = 2.0
 f32 = np.float32
 

@@ -36,7 +36,7 @@ class Embedding(NamedTuple):
 
 def landmark_spacing(landmarks: Array) -> float:
     """The median distance from a landmark to the nearest one that differs from it."""
-    distances = np.sqrt(((landmarks[:, None] - landmarks) ** 2).sum(axis=2))
+    distances = np.sqrt(sum((column[:, None] - column) ** 2 for column in landmarks.T))
     nearest = np.where(distances > 0, distances, np.inf).min(axis=1)
     return float(np.median(nearest)) if distances.any() else 1.0
 

@@ -8,6 +8,7 @@ from terrazzo.clustering.codebook import cluster_points
 from terrazzo.clustering.kmeans import fit_centres
 from terrazzo.clustering.nystrom import fit_embedding, landmark_spacing
 from terrazzo.clustering.points import class_map, planes_of, sample_points
+from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.methods.base import Method, Outcome, Request
@@ -16,6 +17,7 @@ from terrazzo.regions.components import partition_of
 
 _SAMPLE_SIZE = 4096
 _RESTARTS = 6
+_MOST_LANDMARKS = 2048  # time is cubic in them
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,15 @@ class Spectral(Method):
 
     def apply(self, field: Field, request: Request) -> Outcome:
         k, seed, planes = required_classes(self, request), request.seed, planes_of(field)
-        count = max(self.landmarks, 4 * k)
+        count = min(max(self.landmarks, 4 * k), _MOST_LANDMARKS + 1)
         sample = sample_points(planes, field.voters, max(_SAMPLE_SIZE, 8 * count), seed)
         # Centres approximate far better than a random choice of points, and no two are alike.
         landmarks = fit_centres(sample, count, seed=seed, iterations=5)
+        if len(landmarks) > _MOST_LANDMARKS:
+            raise InputError(
+                f"spectral clustering takes at most {_MOST_LANDMARKS // 4} classes and {_MOST_LANDMARKS} "
+                "landmarks; ask for fewer, or use method='kmeans'"
+            )
         width = self.width / field.unit if self.width else request.scale * landmark_spacing(landmarks)
         chosen = {"landmarks": len(landmarks), "width": width * field.unit}
         if len(landmarks) > k > 1:

@@ -98,7 +98,7 @@ class _Sheet(NamedTuple):
         body = self.body(column)
         filled = ~np.isnan(self.numbers[body]).all(axis=0)
         is_counter = (np.diff(self.numbers[body], axis=0) == 1).all(axis=0)
-        before = np.arange(len(filled)) < column
+        before = np.arange(self.numbers.shape[1]) < column
         filled &= ~(before & (is_counter | (not self.is_titled(column))))  # row numbers and the like
         kept = [int(other) for other in np.flatnonzero(filled) if other != column]
         # A header may number the curves, but a row of fractions is data that lost its wavelength.
