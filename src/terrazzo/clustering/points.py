@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.field import Field
 from terrazzo.core.sample import Sample, draw_sample, sample_places
 
@@ -38,12 +38,3 @@ def sample_of(planes: Array, mask: Mask, seed: int) -> Sample:
 def sample_points(planes: Array, mask: Mask, size: int, seed: int) -> Array:
     """(channels, at most `size`) points spread over the mask."""
     return planes.reshape(len(planes), -1).take(sample_places(mask, size, seed), axis=1)
-
-
-def class_map(labels: Labels, mask: Mask) -> Labels:
-    """Flat labels from 0 as a map of classes from 1, with 0 outside the mask. The labels are overwritten."""
-    classes = labels.reshape(mask.shape)
-    classes += 1
-    if not mask.all():
-        classes *= mask
-    return classes

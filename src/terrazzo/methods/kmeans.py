@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from terrazzo.clustering.codebook import cluster_points
-from terrazzo.clustering.points import class_map, planes_of
+from terrazzo.clustering.points import planes_of
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.options import check_count
 from terrazzo.methods.base import Method, Outcome, Request
-from terrazzo.regions.components import partition_of
+from terrazzo.regions.class_map import ClassMap
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,10 @@ class KMeans(Method):
     def apply(self, field: Field, request: Request) -> Outcome:
         k, planes = required_classes(self, request), planes_of(field)
         points = planes.reshape(len(planes), -1)
-        _, labels = cluster_points(points, field.voters.ravel(), k, seed=request.seed, restarts=self.restarts)
-        return Outcome(partition_of(class_map(labels, field.mask)), {"restarts": self.restarts})
+        centres, labels = cluster_points(
+            points, field.voters.ravel(), k, seed=request.seed, restarts=self.restarts
+        )
+        return Outcome(ClassMap(labels, len(centres), field.mask), {"restarts": self.restarts})
 
 
 def required_classes(method: Method, request: Request) -> int:

@@ -7,13 +7,13 @@ import numpy as np
 from terrazzo.clustering.codebook import cluster_points
 from terrazzo.clustering.kmeans import fit_centres
 from terrazzo.clustering.nystrom import fit_embedding, landmark_spacing
-from terrazzo.clustering.points import class_map, planes_of, sample_points
+from terrazzo.clustering.points import planes_of, sample_points
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.kmeans import KMeans, required_classes
-from terrazzo.regions.components import partition_of
+from terrazzo.regions.class_map import ClassMap
 
 _SAMPLE_SIZE = 4096
 _RESTARTS = 6
@@ -56,6 +56,6 @@ class Spectral(Method):
             points = embedding.embed(planes.reshape(len(planes), -1))
             centres, labels = cluster_points(points, field.voters.ravel(), k, seed=seed, restarts=_RESTARTS)
             if len(centres) == k == len(points):
-                return Outcome(partition_of(class_map(labels, field.mask)), chosen)
+                return Outcome(ClassMap(labels, len(centres), field.mask), chosen)
         # With no more values than classes, or a width that spans them all, there is no graph to cut.
         return Outcome(KMeans().apply(field, request).partition, chosen)

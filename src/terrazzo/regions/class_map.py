@@ -1,0 +1,53 @@
+"""The partition of a method that labels pixels by class, whose regions many callers never ask for."""
+
+from functools import cached_property
+
+import numpy as np
+
+from terrazzo.core.arrays import Labels, Mask
+from terrazzo.core.jit import kernel
+from terrazzo.core.partition import Partition
+from terrazzo.regions.components import partition_of
+
+
+class ClassMap(Partition):
+    """Equal to `partition_of` the classes, but the regions are found only on first use."""
+
+    _count: int
+
+    def __init__(self, labels: Labels, count: int, mask: Mask) -> None:
+        """Take over flat labels, each from 0 to `count - 1`, and keep those within the mask."""
+        found = _number_classes(labels, count, np.require(mask, requirements=["C", "W"]).reshape(-1))
+        vars(self).update(classes=labels.reshape(mask.shape), _count=found)
+
+    @cached_property
+    def _whole(self) -> Partition:
+        return partition_of(self.classes)
+
+    @property
+    def regions(self) -> Labels:
+        return self._whole.regions
+
+    @property
+    def n_regions(self) -> int:
+        return self._whole.n_regions
+
+    @property
+    def n_classes(self) -> int:
+        return self._count
+
+    def classify(self) -> Labels:
+        return self._whole.region_classes
+
+
+@kernel
+def _number_classes(labels: Labels, count: int, valid: Mask) -> int:
+    """Renumber from 1 by first appearance, in place, and give the highest number."""
+    numbers, found = np.zeros(count, np.int32), 0
+    for pixel in range(len(labels)):
+        label = np.uint32(labels[pixel])
+        if numbers[label] == 0 and valid[pixel]:
+            found += 1
+            numbers[label] = found
+        labels[pixel] = numbers[label] * valid[pixel]
+    return found
