@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +16,7 @@ from terrazzo.core.errors import InputError, TerrazzoError
 from terrazzo.core.image import Image
 from terrazzo.core.progress import listen, report
 from terrazzo.core.threads import use_workers
+from terrazzo.fitting import fit
 from terrazzo.io.labels import read_one_labelling
 from terrazzo.io.naming import distinct_names
 from terrazzo.io.reading import images_in, read
@@ -24,9 +25,7 @@ from terrazzo.io.writing.folder import check_folder, result_files, save_folder
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.staging import Inputs, check_free, staged
-
-if TYPE_CHECKING:
-    from terrazzo.model import Model
+from terrazzo.model import Model, load_model
 
 PathLike = str | os.PathLike[str]
 
@@ -53,7 +52,7 @@ def segment_file(
     overwrite: bool = False,
     reading: Mapping[str, Any] | None = None,
     mask: PathLike | ArrayLike | None = None,
-    model: "PathLike | Model | None" = None,
+    model: PathLike | Model | None = None,
     save_model: PathLike | None = None,
     **options: Any,
 ) -> Outcome:
@@ -86,7 +85,7 @@ def segment_files(
     overwrite: bool = False,
     reading: Mapping[str, Any] | None = None,
     mask: PathLike | ArrayLike | None = None,
-    model: "PathLike | Model | None" = None,
+    model: PathLike | Model | None = None,
     save_model: PathLike | None = None,
     separately: bool = False,
     **options: Any,
@@ -161,7 +160,7 @@ class _Job:
         self.inputs = Inputs(Path(file) for file in named if isinstance(file, str | os.PathLike))
         self.mask = read_one_labelling(Path(mask)) if isinstance(mask, str | os.PathLike) else mask
         if model is not None:
-            options["model"] = pipeline.load_model(model) if isinstance(model, str | os.PathLike) else model
+            options["model"] = load_model(model) if isinstance(model, str | os.PathLike) else model
 
     def read(self, source: Any) -> Image:
         report("reading")
@@ -179,7 +178,7 @@ class _Job:
 
     def fit(self, images: Sequence[Image], path: Path) -> None:
         """Fit and save a model, which from then on stands for the options."""
-        model = pipeline.fit(images, **self.options)
+        model = fit(images, **self.options)
         self._drop_outdated()
         with staged(path.parent, [path.name], self.inputs, self.overwrite) as scratch:
             model.save(scratch / path.name)

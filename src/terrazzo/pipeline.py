@@ -1,6 +1,5 @@
 """From an input and options to a segmentation."""
 
-import dataclasses
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,14 +11,18 @@ from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.image import ChannelAxis, Image
 from terrazzo.core.options import check_count
+from terrazzo.core.records import as_record
 from terrazzo.core.sample import draw_sample
 from terrazzo.core.threads import use_workers
-from terrazzo.features.base import Feature
+from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.choice import FeatureOption, choose_feature
+from terrazzo.features.setting import in_setting
 from terrazzo.io.reading import as_image
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.choice import choose_method
+from terrazzo.methods.counts import conform
 from terrazzo.methods.voting import Cluster, VotingMethod
+from terrazzo.model import Model
 from terrazzo.regions.components import partition_of
 from terrazzo.segmentation import Segmentation
 
@@ -27,7 +30,7 @@ from terrazzo.segmentation import Segmentation
 def segment(
     source: Any,
     *,
-    method: str | Method = "fsd",
+    method: str | Method | None = None,
     features: FeatureOption = "auto",
     n_classes: int | None = None,
     n_regions: int | None = None,
@@ -37,33 +40,93 @@ def segment(
     channel_axis: ChannelAxis = "auto",
     workers: int | None = None,
     seed: int = 0,
+    model: Model | None = None,
 ) -> Segmentation:
+    """Split an image into regions and classes.
+
+    Args:
+        source: an Image, an array, a masked array, an xarray object or a path.
+        method: "hierarchy", "fsd", "gt", "kmeans", "spectral", "meanshift", or a settings object such as
+            `FSD(bin_size=4)`. By default the hierarchy, unless the feature is better served by another.
+        features: a feature's name, a settings object, or a function from the image's data to a value or
+            vector per pixel. "auto" reads one channel as grey, three as colour and more as bands.
+        n_classes, n_regions: exactly so many, where the data has that many.
+        scale: larger is coarser.
+        min_size: the smallest region, in pixels.
+        mask: True where a pixel is valid.
+        channel_axis: where the channels are; None for a grey volume.
+        workers: threads; by default the cores this process may use. It changes no label.
+        seed: chooses the sample that everything global is learned from.
+        model: from `fit` or `load_model`. It stands for the options from `method` to `min_size`, and `seed`.
+    """
     request = Request(n_classes, n_regions, scale, min_size, seed)
-    grouping = choose_method(method)
     check_count("workers", workers)
+    if model is not None and not isinstance(model, Model):
+        raise InputError(f"model={model!r} is not a model; give the result of fit() or load_model(path)")
+    if model is not None and (method is not None or features != "auto" or request != Request()):
+        raise InputError(
+            "a model fixes the method, features, counts, sizes and seed; give those when fitting"
+        )
     image = as_image(source, mask=mask, channel_axis=channel_axis)
-    feature = choose_feature(features, image)
     with use_workers(workers):
-        field = _encode(image, feature, seed)
+        if model is None:
+            feature = choose_feature(features, image)
+            grouping = choose_method(method, feature)
+            field, encoder = _encode(image, feature, seed)
+        else:
+            feature, grouping, request = model.feature, model.method, model.request
+            field, encoder = _encode(model.sensor.matched(image), feature, seed, model.encoder)
         if field is None:
             outcome = Outcome(partition_of(np.zeros(image.shape, np.int32)), {})
+        elif model is not None:
+            outcome = model.apply(field)
         else:
             outcome = grouping.apply(field, request)
+            if outcome.layers is None:
+                outcome = outcome._replace(partition=conform(outcome.partition, field, request))
     parameters = {
         "method": grouping.name,
         "features": feature.name,
-        **dataclasses.asdict(request),
-        **outcome.chosen,
+        **as_record(grouping),
+        **as_record(request),
+        **as_record(outcome.chosen),
+        "feature_settings": as_record(feature) | as_record(encoder or {}),
+        "from_model": model is not None,
     }
-    return Segmentation(image, outcome.partition, parameters)
+    return Segmentation(image, outcome.partition, parameters, feature, outcome.layers)
 
 
-def _encode(image: Image, feature: Feature, seed: int) -> Field | None:
+def clusters(
+    source: Any,
+    *,
+    method: str | Method = "fsd",
+    features: FeatureOption = "auto",
+    scale: float = 1.0,
+    mask: ArrayLike | None = None,
+    channel_axis: ChannelAxis = "auto",
+    seed: int = 0,
+) -> Iterator[Cluster]:
+    """The clusters of "fsd" or "gt" from the most salient down, each found only when it is asked for.
+
+    The options are as for `segment`. Stop when you have what you need; the rest is never computed.
+    """
+    request = Request(scale=scale, seed=seed)
+    image = as_image(source, mask=mask, channel_axis=channel_axis)
+    feature = choose_feature(features, image)
+    grouping = choose_method(method)
+    if not isinstance(grouping, VotingMethod):
+        raise InputError(f"{grouping.name} finds its classes all at once; use method='fsd' or 'gt'")
+    field, _ = _encode(image, feature, seed)
+    return iter(()) if field is None else grouping.salient_clusters(field, request)
+
+
+def _encode(
+    image: Image, feature: Feature, seed: int, encoder: Encoder | None = None
+) -> tuple[Field | None, Encoder | None]:
     progress.report("features")
     prepared = feature.prepare(image)
     if not prepared.mask.any():
-        return None
-    field = feature.fit(draw_sample(prepared.cube, prepared.mask, feature.sample_size, seed)).encode(prepared)
-    return dataclasses.replace(
-        field, is_view=image.is_colour and image.georeference is None and len(image.shape) == 2
-    )
+        return None, encoder
+    encoder = encoder or feature.fit(draw_sample(prepared.cube, prepared.mask, feature.sample_size, seed))
+    field = encoder.encode(prepared)
+    return in_setting(field, image) if field.mask.any() else None, encoder

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.edges import label_edges
@@ -12,11 +14,14 @@ from terrazzo.core.errors import InputError
 from terrazzo.core.extras import require
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.core.records import as_record
+from terrazzo.features.base import Feature
 from terrazzo.io.writing.folder import save_folder
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.polygons import region_polygons
 from terrazzo.io.writing.products import Content, Products, write_file
 from terrazzo.io.writing.staging import Inputs
+from terrazzo.methods.base import Layers, Request
 from terrazzo.regions.contours import rings_by_region
 from terrazzo.report.picture import Style, draw
 from terrazzo.report.tables import class_table, region_table, spectra_table
@@ -34,6 +39,8 @@ class Segmentation:
     image: Image
     partition: Partition
     parameters: Mapping[str, Any]
+    feature: Feature | None = None
+    layers: Layers | None = None
 
     @property
     def regions(self) -> Labels:
@@ -52,6 +59,29 @@ class Segmentation:
     @property
     def n_classes(self) -> int:
         return self.partition.n_classes
+
+    def cut(
+        self,
+        *,
+        scale: float = 1.0,
+        n_regions: int | None = None,
+        n_classes: int | None = None,
+        min_size: int | None = None,
+    ) -> "Segmentation":
+        """The same tree cut at another place, without building it again. Options are as for `segment`."""
+        request = Request(n_classes, n_regions, scale, min_size, self.parameters.get("seed", 0))
+        partition = self._tree().cut(request) if self.n_regions else self.partition
+        return replace(self, partition=partition, parameters={**self.parameters, **as_record(request)})
+
+    @property
+    def boundary_strength(self) -> Array:
+        """Per pixel, the largest `scale` at which a boundary parts it from a next neighbour; 0 if none does."""
+        return self._tree().strength() if self.n_regions else np.zeros(self.image.shape, np.float32)
+
+    def _tree(self) -> Layers:
+        if self.layers is None:
+            raise InputError("this result has no tree; segment with method='hierarchy' and without a model")
+        return self.layers
 
     def edges(self) -> Mask:
         """True at each pixel whose next neighbour along some axis is in another region, or in none."""

@@ -20,8 +20,11 @@ class Field:
         periods: per channel, after what distance an angle repeats; 0 for other channels.
         uncertain: valid pixels whose vector is too unreliable to vote; their context labels them.
         ranked: whether later channels matter less, so that a method may drop them.
-        is_view: whether more pixels mean more detail of the same things, as in a photo, or more things,
-            as in a map.
+        emphasis: per channel, how much a difference in it says about a boundary; None if all say alike.
+        is_view: True for a photo, where more pixels mean more detail of the same things.
+        is_map: True for a satellite or spectral scene, where they mean more things, each few pixels across.
+        spacing: the size of a pixel along each spatial axis, or None.
+        resolution: the least difference between vectors that means something, if the feature knows; else 0.
     """
 
     values: Array
@@ -31,7 +34,11 @@ class Field:
     periods: Array
     uncertain: Mask | None = None
     ranked: bool = False
+    emphasis: tuple[float, ...] | None = None
     is_view: bool = False
+    is_map: bool = False
+    spacing: tuple[float, ...] | None = None
+    resolution: float = 0.0
 
     @property
     def voters(self) -> Mask:

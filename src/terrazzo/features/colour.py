@@ -13,6 +13,7 @@ from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, Feature, encode_pixels
 
 _USUAL_WHITES = (1.0, 255.0, 65535.0)
+_EMPHASIS = (1.0, 1.5, 1.5)  # shading changes L* within an object, but hardly a* and b*
 
 
 def require_rgb(image: Image, name: str) -> Image:
@@ -63,4 +64,5 @@ class Lab(Encoder):
         def convert(pixels: Array, planes: Array, first: int) -> None:
             srgb_to_lab(pixels, self.black, self.white, planes, first)
 
-        return Field(encode_pixels(image, 3, convert), image.mask, np.zeros(3), 1.0, np.zeros(3))
+        values = encode_pixels(image, 3, convert)
+        return Field(values, image.mask, np.zeros(3), 1.0, np.zeros(3), emphasis=_EMPHASIS)

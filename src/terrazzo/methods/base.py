@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
+from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.options import check_count, check_positive
@@ -32,15 +33,28 @@ class Request:
             )
 
 
+class Layers(Protocol):
+    """Nested segmentations, from which any one is quickly taken."""
+
+    def cut(self, request: Request) -> Partition: ...
+
+    def finest(self) -> Partition: ...
+
+    def strength(self) -> Array:
+        """Per pixel, the largest `scale` at which a boundary runs between it and a next neighbour."""
+
+
 class Outcome(NamedTuple):
     partition: Partition
     chosen: dict[str, Any]  # what the method chose from the data
+    layers: Layers | None = None
 
 
 class Method(ABC):
     """A frozen settings object that knows how to group a field's vectors."""
 
     name: ClassVar[str]
+    is_pixelwise: ClassVar[bool] = False  # whether a pixel's class depends on its vector alone
 
     @abstractmethod
     def apply(self, field: Field, request: Request) -> Outcome:

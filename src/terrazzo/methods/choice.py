@@ -1,17 +1,23 @@
 """From the `method` option to a method."""
 
 from terrazzo.core.errors import InputError
+from terrazzo.features.base import Feature
 from terrazzo.methods.base import Method
 from terrazzo.methods.fsd.method import FSD
 from terrazzo.methods.gt import GT
+from terrazzo.methods.hierarchy.method import Hierarchy
 from terrazzo.methods.kmeans import KMeans
 from terrazzo.methods.meanshift import MeanShift
 from terrazzo.methods.spectral import Spectral
 
-METHODS: dict[str, type[Method]] = {kind.name: kind for kind in (FSD, GT, KMeans, Spectral, MeanShift)}
+METHODS: dict[str, type[Method]] = {
+    kind.name: kind for kind in (Hierarchy, FSD, GT, KMeans, Spectral, MeanShift)
+}
 
 
-def choose_method(option: str | Method) -> Method:
+def choose_method(option: str | Method | None, feature: Feature | None = None) -> Method:
+    if option is None:
+        option = (feature and feature.preferred_method) or Hierarchy.name
     if isinstance(option, Method):
         return option
     if isinstance(option, str) and option in METHODS:

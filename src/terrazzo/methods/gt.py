@@ -20,6 +20,7 @@ class GT(VotingMethod):
     """
 
     name = "gt"
+    is_pixelwise = True
 
     def clusters(self, ballot: Ballot, request: Request) -> Iterator[Cluster]:
         counts, neighbours = _all_votes(ballot), ballot.histogram.neighbours

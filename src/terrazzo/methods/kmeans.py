@@ -20,6 +20,7 @@ class KMeans(Method):
     """
 
     name = "kmeans"
+    is_pixelwise = True
     restarts: int = 12
 
     def __post_init__(self) -> None:

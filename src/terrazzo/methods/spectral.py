@@ -31,6 +31,7 @@ class Spectral(Method):
     """
 
     name = "spectral"
+    is_pixelwise = True
     landmarks: int = 96
     width: float | None = None
 

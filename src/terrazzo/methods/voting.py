@@ -1,5 +1,6 @@
 """What GT and FSD share: their settings, the histogram that pixels vote in, and partial results."""
 
+import itertools
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -121,6 +122,20 @@ class VotingMethod(Method):
     def label(self, ballot: Ballot, request: Request) -> Labels:
         """A class map, whose numbers rise as salience falls."""
 
+    def salient_clusters(self, field: Field, request: Request) -> Iterator[Cluster]:
+        """`clusters`, up to the first that reaches `max_share` or makes `max_regions` of them."""
+        ballot = self.vote(field, request.scale, request.seed)
+        wanted = (self.max_share or np.inf) * np.count_nonzero(field.mask)
+
+        def limited(left: float) -> Iterator[Cluster]:
+            for cluster in itertools.islice(self.clusters(ballot, request), self.max_regions):
+                yield cluster
+                left -= cluster.size
+                if left <= 0:
+                    return
+
+        return limited(wanted)
+
     def apply(self, field: Field, request: Request) -> Outcome:
         finer = request
         for attempt in range(_REFINEMENTS + 1):
@@ -146,7 +161,10 @@ class VotingMethod(Method):
     def vote(self, field: Field, scale: float, seed: int) -> Ballot:
         field = field.leading(_DIMENSIONS)
         dimensions, sample = len(field.values), field.sample(seed)
-        if self.bin_size is None:
+        if self.bin_size is None and field.resolution:
+            sizes = np.full(dimensions, field.resolution * scale)
+            grid, valley = periodic_grid(-sizes / 2, sizes, field.periods), _TRUSTED_BINS
+        elif self.bin_size is None:
             grid, valley = choose_grid(sample, field.periods, scale), _DOUBTED_BINS
         else:
             sizes = np.array(self.bin_size, np.float64, ndmin=1)

@@ -1,0 +1,122 @@
+"""Fitting one model to many images."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from terrazzo.clustering.classifier import Classifier
+from terrazzo.clustering.points import planes_of
+from terrazzo.core import progress
+from terrazzo.core.arrays import Array
+from terrazzo.core.errors import InputError
+from terrazzo.core.field import Field
+from terrazzo.core.image import ChannelAxis, Image
+from terrazzo.core.options import check_count
+from terrazzo.core.sample import Sample, draw_sample
+from terrazzo.core.threads import use_workers
+from terrazzo.features.choice import FeatureOption, choose_feature
+from terrazzo.features.setting import in_setting
+from terrazzo.io.reading import as_image
+from terrazzo.methods.base import Method, Request
+from terrazzo.methods.choice import choose_method
+from terrazzo.methods.counts import conform
+from terrazzo.model import Model, Sensor
+
+_MOSAIC_PIXELS = 4_000_000
+_LEAST_PIXELS, _VIEW_PIXELS = 64 * 64, 400 * 400  # of one image in the mosaic
+_MOST_CLASSES = 1024
+
+
+def fit(
+    sources: Sequence[Any],
+    *,
+    method: str | Method | None = None,
+    features: FeatureOption = "auto",
+    n_classes: int | None = None,
+    n_regions: int | None = None,
+    scale: float = 1.0,
+    min_size: int | None = None,
+    mask: ArrayLike | None = None,
+    channel_axis: ChannelAxis = "auto",
+    workers: int | None = None,
+    seed: int = 0,
+) -> Model:
+    """Learn features and classes from some images, to apply to them and to others of their kind.
+
+    `sources` are Images, arrays or paths; each is read twice, and one is held at a time. The options are
+    those of `segment`. `n_classes` counts the classes of all images together, `n_regions` those of each.
+    """
+    request = Request(n_classes, n_regions, scale, min_size, seed)
+    check_count("workers", workers)
+    if isinstance(sources, str | os.PathLike | Image | np.ndarray):
+        sources = [sources]
+    if not isinstance(sources, Sequence) or len(sources) == 0:
+        raise InputError("there are no images to fit to; give a list of images or paths")
+    first = as_image(sources[0], mask=mask, channel_axis=channel_axis)
+    sensor, feature = Sensor.of(first), choose_feature(features, first)
+    grouping = choose_method(method, feature)
+    del first
+
+    def prepared(stage: str) -> Iterator[tuple[Image, Image]]:
+        for done, source in enumerate(sources):
+            progress.report(stage, done / len(sources))
+            image = sensor.matched(as_image(source, mask=mask, channel_axis=channel_axis))
+            ready = feature.prepare(image)
+            if ready.mask.any():
+                yield image, ready
+
+    with use_workers(workers):
+        size = max(256, min(feature.sample_size, 8 * feature.sample_size // len(sources)))
+        samples = [draw_sample(ready.cube, ready.mask, size, seed) for _, ready in prepared("sampling")]
+        if not samples:
+            raise InputError("no image has a valid pixel, so there is nothing to fit; check the masks")
+        encoder = feature.fit(Sample.joined(samples))
+        share = max(_LEAST_PIXELS, _MOSAIC_PIXELS // len(samples))
+        mosaic = _mosaic([_thinned(in_setting(encoder.encode(b), a), share) for a, b in prepared("fitting")])
+        classes_only = replace(request, n_regions=None, min_size=None)
+        outcome = grouping.apply(mosaic, classes_only)
+        partition = conform(outcome.partition, mosaic, classes_only)
+        if not 0 < partition.n_classes <= _MOST_CLASSES:
+            raise InputError(
+                f"{partition.n_classes:,} classes were found, and a model holds 1 to {_MOST_CLASSES:,}; "
+                "give n_classes"
+            )
+        planes = planes_of(mosaic)
+        classifier = Classifier.learn(planes.reshape(len(planes), -1), partition.classes.reshape(-1), seed)
+    return Model(sensor, feature, encoder, grouping, request, classifier)
+
+
+def _thinned(field: Field, most: int) -> Field:
+    """Every so many pixels, which keeps the classes' distributions as they are."""
+    most = min(most, _VIEW_PIXELS) if field.is_view else most
+    stride = math.ceil((np.count_nonzero(field.mask) / most) ** (1 / field.mask.ndim))
+    every = (..., *[slice(None, None, stride)] * field.mask.ndim)
+    uncertain = None if field.uncertain is None else field.uncertain[every].copy()
+    return replace(
+        field, values=field.values[every].copy(), mask=field.mask[every].copy(), uncertain=uncertain
+    )
+
+
+def _mosaic(fields: Sequence[Field]) -> Field:
+    """The fields one below another, with masked gaps between them."""
+    if len(fields) == 1:
+        return fields[0]
+    axes = fields[0].mask.ndim
+    widths = np.max([field.mask.shape for field in fields], axis=0)[1:]
+
+    def stacked(arrays: Sequence[Array]) -> Array:
+        padded = []
+        for array in arrays:
+            margins = [0] * (array.ndim - axes) + [2, *(widths - array.shape[1 - axes :])]
+            padded.append(np.pad(array, [(0, margin) for margin in margins]))
+        return np.concatenate(padded, axis=-axes)
+
+    mask = stacked([field.mask for field in fields])
+    uncertain = None if fields[0].uncertain is None else mask & ~stacked([field.voters for field in fields])
+    values = stacked([field.values for field in fields])
+    return replace(fields[0], values=values, mask=mask, uncertain=uncertain, is_view=False)

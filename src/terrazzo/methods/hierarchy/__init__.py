@@ -1,0 +1,1 @@
+"""The default method: one tree of merges, from watershed pieces up to the whole image."""

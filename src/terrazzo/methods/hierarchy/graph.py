@@ -1,0 +1,136 @@
+"""The graph of the leaves: their histograms, and the evidence for a boundary between each pair."""
+
+import numpy as np
+
+from terrazzo.clustering.kmeans import fit_centres, nearest_centre
+from terrazzo.clustering.points import sample_points
+from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.jit import kernel, step
+from terrazzo.core.threads import map_threads
+from terrazzo.methods.hierarchy.costs import (
+    COLOUR_STEP,
+    COLOUR_WORDS,
+    CONTRAST,
+    LENGTH,
+    SEPARATION,
+    TEXTURE_STEP,
+    TEXTURE_WORDS,
+    dissimilarity,
+)
+from terrazzo.methods.hierarchy.cues import Cues
+from terrazzo.methods.hierarchy.scene import Scene, Sheet
+from terrazzo.regions.adjacency import Edges, find_edges
+from terrazzo.regions.merging import SIZE, Nodes, measure_nodes
+
+f32 = np.float32
+_CODEBOOK_SAMPLE = 2048
+_SHORT_WALK, _LONG_WALK = 4, 30
+
+
+def describe_leaves(scene: Scene, cues: Cues, leaves: Labels, count: int) -> tuple[Nodes, Edges]:
+    books = [(cues.colours, COLOUR_WORDS), (cues.textures, TEXTURE_WORDS)]
+    colours, textures = map_threads(lambda book: _words(*book, scene.seed), books)
+    found = find_edges(leaves, cues.contrast[None], np.stack([cues.coarse, cues.busyness]))
+    moments = measure_nodes(leaves, count, scene.sheet.planes, found).moments
+    histograms, places = _count_words(leaves, colours, textures, count)
+    edges = Edges(found.ends, np.hstack([found.sums, np.empty((len(found.ends), 3), f32)]))
+    inertia = (0.3 * np.sqrt(moments[:, SIZE]) + 1e-6).astype(f32)
+    _add_walk_cues(histograms, places * f32(scene.area**0.5), inertia, *edges)
+    return Nodes(moments, np.sqrt(histograms, out=histograms)), edges
+
+
+def _words(sheet: Sheet, size: int, seed: int) -> Labels:
+    """Each pixel's word in a codebook learned from a sample of the image itself."""
+    points = sample_points(sheet.planes, sheet.valid, _CODEBOOK_SAMPLE, seed)
+    codebook = fit_centres(points, size, seed=seed, iterations=4)
+    return nearest_centre(sheet.planes.reshape(len(points), -1), codebook).reshape(sheet.planes.shape[1:])
+
+
+@kernel
+def _count_words(leaves: Labels, colours: Labels, textures: Labels, count: int) -> tuple[Array, Array]:
+    """Each leaf's two normalised histograms, side by side, and its centroid."""
+    histograms = np.zeros((count + 1, COLOUR_WORDS + TEXTURE_WORDS), f32)
+    totals = np.zeros((count + 1, 4))
+    slices, rows, columns = leaves.shape
+    for line in range(slices * rows):
+        z, y = divmod(line, rows)
+        labels, colour, texture = leaves[z, y], colours[z >> 1, y >> 1], textures[z >> 1, y >> 1]
+        start = 0
+        for x in range(columns):
+            label = np.uint32(labels[x])
+            histograms[label, np.uint32(colour[x >> 1])] += 1
+            histograms[label, np.uint32(COLOUR_WORDS + texture[x >> 1])] += 1
+            if x + 1 == columns or labels[x + 1] != labels[x]:
+                run = x + 1 - start
+                totals[label, 0] += run * z
+                totals[label, 1] += run * y
+                totals[label, 2] += run * (x + start) / 2
+                totals[label, 3] += run
+                start = x + 1
+    places = np.zeros((count + 1, 3), f32)
+    for label in range(1, count + 1):
+        gain = f32(1 / histograms[label, :COLOUR_WORDS].sum())
+        for word in range(histograms.shape[1]):
+            histograms[label, word] *= gain
+        for axis in range(3):
+            places[label, axis] = totals[label, axis] / totals[label, 3]
+    return histograms, places
+
+
+@kernel
+def _add_walk_cues(histograms: Array, places: Array, inertia: Array, ends: Array, sums: Array) -> None:
+    """Fill in three cues that see past the two leaves of an edge, by random walks that avoid boundaries.
+
+    Two compare the histograms met on short walks from either side. The third is how far apart long walks
+    end: a boundary with a gap in it parts nothing, and a closed one much. It stands in for a spectral step.
+    """
+    ease = np.empty(len(ends), f32)
+    for edge in range(len(ends)):
+        ease[edge] = sums[edge, LENGTH] * np.exp(-3 * sums[edge, CONTRAST] / sums[edge, LENGTH])
+    met = _walk(histograms, inertia, ends, ease, _SHORT_WALK)
+    for row in met:
+        for word in range(len(row)):
+            row[word] = np.sqrt(row[word])
+    for edge in range(len(ends)):
+        ours, theirs, faces = met[ends[edge, 0]], met[ends[edge, 1]], sums[edge, LENGTH]
+        colour = dissimilarity(ours[:COLOUR_WORDS], theirs[:COLOUR_WORDS])
+        sums[edge, COLOUR_STEP] = faces * np.sqrt(colour)
+        sums[edge, TEXTURE_STEP] = faces * np.sqrt(dissimilarity(ours[COLOUR_WORDS:], theirs[COLOUR_WORDS:]))
+        ease[edge] = faces * np.exp(-2 * sums[edge, CONTRAST] / faces - 9 * colour)
+    reached = _walk(places, inertia, ends, ease, _LONG_WALK)
+    for edge in range(len(ends)):
+        total = f32(0)
+        for axis in range(3):
+            total += (reached[ends[edge, 0], axis] - reached[ends[edge, 1], axis]) ** 2
+        sums[edge, SEPARATION] = sums[edge, LENGTH] * np.sqrt(total)
+
+
+@kernel
+def _walk(values: Array, inertia: Array, ends: Array, ease: Array, steps: int) -> Array:
+    """Replace each leaf's values, `steps` times, by their average over it and its neighbours."""
+    totals = inertia.copy()
+    for edge in range(len(ends)):
+        totals[ends[edge, 0]] += ease[edge]
+        totals[ends[edge, 1]] += ease[edge]
+    current, following = values.copy(), np.empty_like(values)
+    for _ in range(steps):
+        _walk_once(current, following, inertia, totals, ends, ease)
+        current, following = following, current
+    return current
+
+
+@step
+def _walk_once(
+    current: Array, following: Array, inertia: Array, totals: Array, ends: Array, ease: Array
+) -> None:
+    width = current.shape[1]
+    for leaf in range(len(current)):
+        share, source, target = inertia[leaf] / totals[leaf], current[leaf], following[leaf]
+        for column in range(width):
+            target[column] = share * source[column]
+    for edge in range(len(ends)):
+        for side in range(2):
+            leaf = ends[edge, side]
+            share, source, target = ease[edge] / totals[leaf], current[ends[edge, 1 - side]], following[leaf]
+            for column in range(width):
+                target[column] += share * source[column]

@@ -1,0 +1,58 @@
+"""The leaves of the tree: watershed pieces, joined by their mean values until they can hold a histogram."""
+
+import functools
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.fastlog import log2
+from terrazzo.core.jit import step
+from terrazzo.methods.hierarchy.costs import Context, is_distinct
+from terrazzo.methods.hierarchy.cues import Cues
+from terrazzo.methods.hierarchy.scene import Scene
+from terrazzo.regions.adjacency import find_edges
+from terrazzo.regions.merging import SIZE, Nodes, mean_distance, measure_nodes, merge_regions, spread_of
+from terrazzo.regions.tree import merged_groups, relabel
+from terrazzo.regions.watershed import watershed
+
+_RUNG = 1.5
+
+
+def find_leaves(
+    scene: Scene, cues: Cues, context: Context, limit: float, at_least: int
+) -> tuple[Labels, int]:
+    """The leaves and their number, which is `at_least` or more if the image has that many pixels."""
+    sheet = scene.sheet
+    pieces, count = watershed(cues.relief, sheet.planes, sheet.valid, scene.noise)
+    if count < at_least:
+        pieces, count = _single_pixels(sheet.valid)
+    edges = find_edges(pieces, cues.fine[None])
+    nodes = measure_nodes(pieces, count, sheet.planes, edges)
+    merges = merge_regions(nodes, edges, functools.partial(_price, context), _RUNG, limit)
+    groups = merged_groups(merges.pairs[: max(0, count - at_least)], count + 1)
+    return relabel(pieces, groups), int(groups.max())
+
+
+def _single_pixels(mask: Array) -> tuple[Labels, int]:
+    pixels = np.cumsum(mask, dtype=np.int32).reshape(mask.shape)
+    return pixels * mask, int(pixels.flat[-1])
+
+
+@step
+def _price(
+    context: Context, nodes: Nodes, ends: Array, sums: Array, costs: Array, start: int, stop: int
+) -> None:
+    moments = nodes.moments
+    for edge in range(start, stop):
+        small, large = ends[edge, 0], ends[edge, 1]
+        if moments[small, SIZE] > moments[large, SIZE]:
+            small, large = large, small
+        size = moments[small, SIZE] * moments[large, SIZE] / (moments[small, SIZE] + moments[large, SIZE])
+        apart = mean_distance(moments, small, large)
+        cost = log2(context.area * size * (np.sqrt(apart) + 3)) + 0.7 * log2(
+            sums[edge, 1] / sums[edge, 0] + 0.5
+        )
+        stands_out = moments[small, SIZE] >= context.speck and is_distinct(
+            context, apart, spread_of(moments, large)
+        )
+        costs[edge] = 99 if stands_out else cost

@@ -1,0 +1,97 @@
+"""The hierarchy's settings, and the steps from a field to its tree."""
+
+import functools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from terrazzo.core import progress
+from terrazzo.core.arrays import Labels
+from terrazzo.core.errors import InputError
+from terrazzo.core.field import Field
+from terrazzo.methods.base import Method, Outcome, Request
+from terrazzo.methods.hierarchy.costs import Context, Weights, price
+from terrazzo.methods.hierarchy.cues import measure_cues
+from terrazzo.methods.hierarchy.enlarge import enlarge_leaves
+from terrazzo.methods.hierarchy.graph import describe_leaves
+from terrazzo.methods.hierarchy.layers import TreeLayers
+from terrazzo.methods.hierarchy.leaves import find_leaves
+from terrazzo.methods.hierarchy.scene import Scene
+from terrazzo.regions.adjacency import Edges, find_edges
+from terrazzo.regions.components import connected_components
+from terrazzo.regions.merging import SIZE, Nodes, merge_regions
+from terrazzo.regions.tree import Tree, label_sizes
+
+RUNG = 0.4
+_LEAF_LIMIT = 11.0
+_MAP_LEAF_LIMIT, _MAP_LEVEL = 9.0, -3.0
+_VIEW_SPECK = 16  # pixels of a reference photograph; anything smaller is a glint
+
+
+@dataclass(frozen=True)
+class Hierarchy(Method):
+    """Regions merged bottom-up by their colour and texture histograms and the boundaries between them.
+
+    Args:
+        kind: what sets the default scale. "photo": objects are a share of the frame, whatever its
+            resolution. "map": they are fields and stands, tens of pixels across, whatever its extent.
+            "plain": they are as large in pixels as a small photo's. By default, colour is a photo, and
+            anything georeferenced or with many bands is a map.
+    """
+
+    name = "hierarchy"
+    kind: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in (None, "photo", "map", "plain"):
+            raise InputError(f"kind={self.kind!r} is not known; use photo, map or plain")
+
+    def apply(self, field: Field, request: Request) -> Outcome:
+        if self.kind is not None:
+            is_view = self.kind == "photo" and field.mask.ndim == 2
+            field = replace(field, is_view=is_view, is_map=self.kind == "map")
+        scene = Scene.of(field, request.seed)
+        context = context_of(scene, field)
+        leaves, nodes, edges = leaf_graph(
+            scene, field, context, max(request.n_regions or 0, request.n_classes or 0)
+        )
+        progress.report("merging")
+        moments, roots = nodes.moments.copy(), nodes.roots.copy()
+        merges = merge_regions(nodes, edges, functools.partial(price, Weights(), context), RUNG)
+        sources, sizes = np.arange(len(moments), dtype=np.int32), moments[:, SIZE].copy()
+        if scene.factor > 1:
+            progress.report("following boundaries")
+            leaves, sources = connected_components(enlarge_leaves(scene, leaves))
+            edges, sizes = find_edges(leaves), label_sizes(leaves, len(sources))
+            moments = moments[sources] * (sizes / np.maximum(moments[sources, SIZE], 1))[:, None]
+            roots = roots[sources]
+        tree = Tree.of(leaves.reshape(field.mask.shape), edges, merges, sizes, sources)
+        layers = TreeLayers(tree, Nodes(moments, roots), edges, scene, context)
+        chosen = {
+            "kind": "photo" if field.is_view else "map" if field.is_map else "plain",
+            "shrunk_by": scene.factor,
+            "noise": scene.noise * field.unit,
+            "leaves": len(sizes) - 1,
+        }
+        return Outcome(layers.cut(request), chosen, layers)
+
+
+def context_of(scene: Scene, field: Field) -> Context:
+    return Context(
+        area=scene.area,
+        power=2 / 3 if scene.is_volume else 1.0,
+        noise=scene.noise**2,
+        speck=_VIEW_SPECK / scene.area if field.is_view else 1.0,
+        level=_MAP_LEVEL if field.is_map else 0.0,
+    )
+
+
+def leaf_graph(
+    scene: Scene, field: Field, context: Context, at_least: int = 0
+) -> tuple[Labels, Nodes, Edges]:
+    progress.report("finding pieces")
+    cues = measure_cues(scene.sheet)
+    limit = _MAP_LEAF_LIMIT if field.is_map else _LEAF_LIMIT
+    leaves, count = find_leaves(scene, cues, context, limit, at_least)
+    progress.report("describing pieces")
+    return leaves, *describe_leaves(scene, cues, leaves, count)

@@ -1,0 +1,133 @@
+"""What is learned once from some images, so that a class has the same number in all."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from terrazzo.clustering.classifier import Classifier
+from terrazzo.clustering.points import planes_of
+from terrazzo.core.errors import InputError, ReadError
+from terrazzo.core.field import Field
+from terrazzo.core.image import Image
+from terrazzo.core.partition import Partition
+from terrazzo.features.base import Encoder, Feature
+from terrazzo.features.colour import usual_white
+from terrazzo.io.model_file import read_model, write_model
+from terrazzo.methods.base import Method, Outcome, Request
+from terrazzo.methods.counts import conform
+from terrazzo.regions.components import connected_components, partition_of
+from terrazzo.regions.tree import relabel
+
+
+@dataclass(frozen=True, eq=False)
+class Sensor:
+    """The kind of image that a model was fitted to."""
+
+    n_channels: int
+    is_colour: bool
+    is_volume: bool
+    dtype: str
+    white: float | None
+    wavelengths: Any
+
+    @classmethod
+    def of(cls, image: Image) -> "Sensor":
+        white = None
+        if image.is_colour and image.mask.any():
+            white = (
+                255.0 if image.data.dtype == np.uint8 else usual_white(float(image.data[image.mask].max()))
+            )
+        dtype, is_volume = image.data.dtype.name, len(image.shape) == 3
+        return cls(image.n_channels, image.is_colour, is_volume, dtype, white, image.wavelengths)
+
+    def matched(self, image: Image) -> Image:
+        """The image as this sensor would have given it, or an error if it is of another kind."""
+        data = image.data
+        if self.is_colour and image.n_channels == 1:  # a black-and-white photo among colour ones
+            data = np.repeat(image.cube, 3, axis=-1)
+        elif image.n_channels != self.n_channels:
+            raise InputError(
+                f"the model is for {self.n_channels} band(s) and this image has {image.n_channels}; "
+                "choose the same bands, or fit another model"
+            )
+        if (len(image.shape) == 3) != self.is_volume:
+            raise InputError("a model serves either volumes or flat images; fit another one for this input")
+        known = self.wavelengths is not None and image.wavelengths is not None
+        if known and not np.allclose(self.wavelengths, image.wavelengths, rtol=0.02):
+            raise InputError("the image's wavelengths are not the model's; resample it, or fit another model")
+        if self.white and data.dtype.name != self.dtype:  # the same photo at another bit depth
+            white = Sensor.of(Image(data, image.mask, channel_axis=-1)).white
+            data = data * (self.white / (white or self.white))
+        if data is image.data:
+            return image
+        kept = {"georeference": image.georeference, "spacing": image.spacing, "files": image.files}
+        return Image(data, image.mask, channel_axis=-1, **kept)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Features and classes fitted by `terrazzo.fit`. Apply it with `terrazzo.segment(image, model=model)`."""
+
+    sensor: Sensor
+    feature: Feature
+    encoder: Encoder
+    method: Method
+    request: Request
+    classifier: Classifier
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classifier.priors)
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the model as JSON."""
+        write_model(Path(path), self, _storable_types(), overwrite)
+
+    def apply(self, field: Field) -> Outcome:
+        """The method's regions, each given the class that it most resembles."""
+        planes = planes_of(field)
+        points = planes.reshape(len(planes), -1)
+        request, chosen = replace(self.request, n_classes=None), {}
+        if self.method.is_pixelwise:
+            classes = self.classifier.label_points(points).reshape(field.mask.shape) * field.mask
+            if request.min_size or request.n_regions:
+                pieces = conform(partition_of(classes), field, request)
+            else:
+                return Outcome(Partition.classified(*connected_components(classes)), {})
+        else:
+            pieces, chosen, layers = self.method.apply(field, request)
+            if layers is not None and self.request.n_classes and not (request.n_regions or request.min_size):
+                pieces = layers.finest()
+            elif layers is None:
+                pieces = conform(pieces, field, request)
+        classes = self.classifier.label_groups(points, pieces.regions.reshape(-1), pieces.n_regions)
+        if self.request.n_classes and not request.n_regions:
+            return Outcome(
+                Partition.classified(*connected_components(relabel(pieces.regions, classes))), chosen
+            )
+        return Outcome(Partition.classified(pieces.regions, classes), chosen)
+
+    def __repr__(self) -> str:
+        return f"<Model: {self.n_classes} class(es), {self.feature.name} features, {self.method.name}>"
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Read a model that `Model.save` wrote."""
+    model = read_model(Path(path), _storable_types())
+    if not isinstance(model, Model):
+        raise ReadError(f"{path} holds no model; name a model.json")
+    return model
+
+
+def _storable_types() -> dict[str, type]:
+    """The classes a model file may name: terrazzo's own, and no others."""
+    import terrazzo.features.choice
+    import terrazzo.methods.choice  # noqa: F401 - they define the features and methods
+
+    found: list[type] = [Model, Sensor, Request, Classifier, Feature, Encoder, Method]
+    for kind in found:
+        found.extend(kind.__subclasses__())
+    return {kind.__name__: kind for kind in found if kind.__module__.startswith("terrazzo.")}

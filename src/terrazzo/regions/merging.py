@@ -1,0 +1,208 @@
+"""Bottom-up merging of a region graph, in rounds.
+
+In each round every region looks only at its own edges, and the limit on cost rises by a fixed ladder.
+No decision waits on a queue for the whole image, so rounds suit threads and tiles.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.jit import inline, kernel, step
+from terrazzo.core.threads import map_spans
+from terrazzo.regions.adjacency import Edges, combine_repeats
+from terrazzo.regions.components import find_root
+
+SIZE, PERIMETER, SQUARES, MEANS = range(4)  # the columns of `Nodes.moments`; sums of values from MEANS on
+_NEGLIGIBLE = (
+    8  # a region so many times smaller hardly changes the one it joins, so it need not wait its turn
+)
+_UNSET = np.iinfo(np.int64).max
+
+
+class Nodes(NamedTuple):
+    """One row per label. `roots` are the square roots of normalised histograms, and may have no columns."""
+
+    moments: Array
+    roots: Array
+
+
+class Merges(NamedTuple):
+    """Each row says that the region holding `pairs[i, 0]` joined the one holding `pairs[i, 1]`."""
+
+    pairs: Array
+    levels: Array  # never below those of the merges that formed either region
+
+
+# Fills `costs[start:stop]` with the base-2 logarithm of each edge's cost.
+Pricing = Callable[[Nodes, Array, Array, Array, int, int], None]
+
+
+def measure_nodes(labels: Labels, count: int, planes: Array, edges: Edges) -> Nodes:
+    """The moments of the planar values over each of `count` labels, without histograms."""
+    moments = np.zeros((count + 1, MEANS + len(planes)))
+    _add_moments(labels.reshape(-1), planes.reshape(len(planes), -1), *edges, moments)
+    return Nodes(moments, np.empty((count + 1, 0), np.float32))
+
+
+@inline
+def mean_distance(moments: Array, first: int, second: int) -> float:
+    """The squared distance between two regions' means."""
+    total, ours, theirs = 0.0, 1 / moments[first, SIZE], 1 / moments[second, SIZE]
+    for column in range(MEANS, moments.shape[1]):
+        total += (moments[first, column] * ours - moments[second, column] * theirs) ** 2
+    return total
+
+
+@inline
+def spread_of(moments: Array, region: int) -> float:
+    """A region's variance, summed over the planes."""
+    share: float = 1 / moments[region, SIZE]
+    total: float = moments[region, SQUARES] * share
+    for column in range(MEANS, moments.shape[1]):
+        total -= (moments[region, column] * share) ** 2
+    return max(total, 0.0)
+
+
+def merge_regions(nodes: Nodes, edges: Edges, price: Pricing, rung: float, limit: float = np.inf) -> Merges:
+    """Merge while any cost is below `limit`, raising the ceiling by `rung` each round. Changes `nodes`."""
+    ends, sums = edges.ends.copy(), edges.sums.copy()
+    count = len(nodes.moments)
+    costs = np.empty(len(ends), np.float32)
+    forest = _Forest(
+        parents=np.arange(count, dtype=np.int32),
+        heights=np.full(count, -np.inf, np.float32),
+        cheapest=np.full(count, _UNSET),
+        changed=np.zeros(count, bool),
+        pairs=np.empty((count, 2), np.int32),
+        levels=np.empty(count, np.float32),
+    )
+    priced, live, merged, ceiling = 0, len(ends), 0, -np.inf
+    while live:
+        stale = slice(priced, live)
+        map_spans(price, live - priced, 4, nodes, ends[stale], sums[stale], costs[stale])
+        lowest = float(costs[:live].min())
+        if lowest >= limit:
+            break
+        ceiling = min(limit, max(ceiling + rung, (lowest // rung + 1) * rung))
+        merged, priced, live = _merge_round(nodes, ends, sums, costs[:live], ceiling, forest, merged)
+    return Merges(forest.pairs[:merged], forest.levels[:merged])
+
+
+class _Forest(NamedTuple):
+    parents: Array
+    heights: Array
+    cheapest: Array
+    changed: Mask
+    pairs: Array
+    levels: Array
+
+
+@inline
+def _rank(cost: float, low: int, high: int) -> int:
+    """Orders edges by cost. Ties fall at random, or a row of equal costs would merge one a round."""
+    return (np.int64(cost * 4096.0) << 32) + ((low * 0x9E3779B1 + high * 0x85EBCA6B) >> 8 & 0xFFFFFFFF)  # type: ignore[return-value]
+
+
+@kernel
+def _merge_round(
+    nodes: Nodes, ends: Array, sums: Array, costs: Array, ceiling: float, forest: _Forest, merged: int
+) -> tuple[int, int, int]:
+    """Merge regions that are each other's cheapest; give the merges so far, and the edges priced and in all."""
+    cheapest, sizes, first = forest.cheapest, nodes.moments[:, SIZE], merged
+    candidates, found = np.empty(len(costs) + 1, np.int32), 0
+    for edge in range(len(costs)):
+        candidates[found] = edge
+        found += costs[edge] < ceiling
+    for place in range(found):
+        edge = candidates[place]
+        low, high = ends[edge, 0], ends[edge, 1]
+        rank = _rank(costs[edge], low, high)
+        cheapest[low], cheapest[high] = min(cheapest[low], rank), min(cheapest[high], rank)
+    chosen, count = np.empty(found + 1, np.int32), 0
+    for place in range(found):
+        edge = candidates[place]
+        low, high = ends[edge, 0], ends[edge, 1]
+        rank = _rank(costs[edge], low, high)
+        chosen[count] = edge
+        count += ((cheapest[low] == rank) | (sizes[low] >= _NEGLIGIBLE * sizes[high])) & (
+            (cheapest[high] == rank) | (sizes[high] >= _NEGLIGIBLE * sizes[low])
+        )
+    for place in range(found):
+        cheapest[ends[candidates[place], 0]] = cheapest[ends[candidates[place], 1]] = _UNSET
+    for place in range(count):
+        edge = chosen[place]
+        low, high = find_root(forest.parents, ends[edge, 0]), find_root(forest.parents, ends[edge, 1])
+        if low != high:
+            kept, lost = min(low, high), max(low, high)
+            _absorb(nodes, kept, lost)
+            forest.parents[lost] = kept
+            forest.changed[kept] = forest.changed[lost] = True
+            forest.heights[kept] = max(costs[edge], forest.heights[kept], forest.heights[lost])
+            forest.pairs[merged, 0], forest.pairs[merged, 1] = kept, lost
+            forest.levels[merged] = forest.heights[kept]
+            merged += 1
+    priced, live = _contract(nodes, ends, sums, costs, forest)
+    for row in range(first, merged):
+        forest.changed[forest.pairs[row, 0]] = False
+    return merged, priced, combine_repeats(ends, sums, priced, live)
+
+
+@inline
+def _absorb(nodes: Nodes, kept: int, lost: int) -> None:
+    moments, roots = nodes
+    share = np.float32(moments[lost, SIZE] / (moments[kept, SIZE] + moments[lost, SIZE]))
+    ours, theirs = roots[kept], roots[lost]
+    for word in range(len(ours)):
+        ours[word] = np.sqrt((np.float32(1) - share) * ours[word] ** 2 + share * theirs[word] ** 2)
+    for column in range(moments.shape[1]):
+        moments[kept, column] += moments[lost, column]
+
+
+@step
+def _contract(nodes: Nodes, ends: Array, sums: Array, costs: Array, forest: _Forest) -> tuple[int, int]:
+    """Move the edges of merged regions to the back, renamed; give where they start and stop."""
+    changed = forest.changed
+    front, back = 0, len(costs)
+    while True:
+        while front < back and not (changed[ends[front, 0]] | changed[ends[front, 1]]):
+            front += 1
+        while front < back and (changed[ends[back - 1, 0]] | changed[ends[back - 1, 1]]):
+            back -= 1
+        if front >= back:
+            break
+        back -= 1
+        costs[front] = costs[back]
+        for side in range(2):
+            ends[front, side], ends[back, side] = ends[back, side], ends[front, side]
+        for cue in range(sums.shape[1]):
+            sums[front, cue], sums[back, cue] = sums[back, cue], sums[front, cue]
+        front += 1
+    live = front
+    for edge in range(front, len(costs)):
+        low, high = find_root(forest.parents, ends[edge, 0]), find_root(forest.parents, ends[edge, 1])
+        if low == high:
+            nodes.moments[low, PERIMETER] -= 2 * sums[edge, 0]
+            continue
+        ends[live, 0], ends[live, 1] = min(low, high), max(low, high)
+        for cue in range(sums.shape[1]):
+            sums[live, cue] = sums[edge, cue]
+        live += 1
+    return front, live
+
+
+@step
+def _add_moments(labels: Array, planes: Array, ends: Array, sums: Array, moments: Array) -> None:
+    for pixel in range(len(labels)):
+        label, squares = np.uint32(labels[pixel]), 0.0
+        for channel in range(len(planes)):
+            value = np.float64(planes[channel, pixel])
+            moments[label, MEANS + channel] += value
+            squares += value * value
+        moments[label, SIZE] += 1
+        moments[label, SQUARES] += squares
+    for edge in range(len(ends)):
+        moments[ends[edge, 0], PERIMETER] += sums[edge, 0]
+        moments[ends[edge, 1], PERIMETER] += sums[edge, 0]
