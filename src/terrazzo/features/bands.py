@@ -1,18 +1,178 @@
-"""Many bands, reduced to the few directions in which the scene varies more than its noise."""
+"""Many bands, reduced to the few directions in which the scene varies more than its noise.
+
+A spectrum is split into its shape, which shading does not change, and its brightness. Shapes are whitened by
+the differences between neighbouring pixels (the minimum noise fraction), and brightness is one more channel.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from terrazzo.core.arrays import Array
+from terrazzo.core.blas import serial_blas
+from terrazzo.core.fastlog import log2
+from terrazzo.core.field import FULL_RANGE, Field
+from terrazzo.core.image import Image
+from terrazzo.core.jit import kernel
 from terrazzo.core.sample import Sample
 from terrazzo.features.affine import Affine
-from terrazzo.features.base import Encoder, Feature
+from terrazzo.features.base import Encoder, Feature, encode_pixels
+
+f32 = np.float32
+_SHAPES = 7
+_BLOCK = 128
+_FARTHEST = 1000.0  # spreads; outliers beyond this are all alike
+_DEEPEST_BLACK = 4.0  # spreads below a band's darkest value; a zero further off is an offset, not black
+_DUSK = 0.05  # of the mean brightness; the shapes of darker pixels are mostly noise, and fade
+_BRIGHTNESS = 0.35  # its deviation, against that of the leading shape
+_LEAST_NOISE = 1e-3  # of a band's spread
+_RIDGE = 0.1  # of each band's own noise; keeps smooth artefacts of a sensor from passing for signal
 
 
 @dataclass(frozen=True)
 class Bands(Feature):
-    name = "bands"
+    """Up to eight ranked channels for the shape and the brightness of each spectrum, weighted by noise."""
 
+    name = "bands"
+    sample_size = 4096
+
+    @serial_blas()
     def fit(self, sample: Sample) -> Encoder:
-        _, _, axes = np.linalg.svd(sample.pixels - sample.pixels.mean(axis=0), full_matrices=False)
-        return Affine.spanning(sample, np.ascontiguousarray(axes[:3]))
+        varying = sample.spread > 0
+        if varying.sum() < 2:
+            return Affine.spanning(sample, np.eye(len(varying))[[varying.argmax()]])
+        black, gains = _black_of(sample), varying / np.where(varying, sample.spread, 1)
+        noise = np.maximum(sample.noise * gains, _LEAST_NOISE)
+        pixels, runs = (
+            ((part - black) * gains).clip(-_FARTHEST, _FARTHEST) for part in (sample.pixels, sample.runs)
+        )
+        usual = np.maximum(pixels.clip(-1, _DEEPEST_BLACK + 2).mean(axis=0), 0.05 * varying)
+        meter = _light_meter(usual, noise)
+        steps = np.stack([pixels, pixels])[:, :1] if len(runs) == 0 else np.moveaxis(runs[:, 1:3], 1, 0)
+        (shapes, light), (near_shapes, near_light) = (_split(part, usual, meter) for part in (pixels, steps))
+        axes, ratios = _clearest_axes(shapes, near_shapes[1] - near_shapes[0], noise, int(varying.sum()) - 1)
+        light_gain = _brightness_gain(light, near_light[1] - near_light[0], shapes @ axes[0], ratios[0])
+        outputs = np.column_stack([shapes @ axes.T, light * light_gain])
+        spreads = Sample(outputs, sample.runs).spread
+        unit = float(spreads.max()) / FULL_RANGE or 1.0
+        return ShapeAndBrightness(
+            black=black,
+            gains=gains,
+            weights=np.vstack([(axes - np.outer(axes @ usual, meter)) / unit, meter]),
+            light_gain=light_gain / unit,
+            centre=np.median(outputs, axis=0) / unit,
+            places=np.argsort(np.argsort(-spreads, kind="stable")),
+            unit=unit,
+        )
+
+
+def _black_of(sample: Sample) -> Array:
+    """What each band reads without light: zero, unless its values are negative or far from it."""
+    darkest = sample.quantile(0.005)
+    return np.asarray(np.clip(0, darkest - _DEEPEST_BLACK * sample.spread, darkest + 3 * sample.noise))
+
+
+def _light_meter(usual: Array, noise: Array) -> Array:
+    """Weights that give a pixel's brightness, 1 for the usual spectrum. Noisy bands hardly count."""
+    weights = (usual > 0) / (1 + (noise / 0.05) ** 4)
+    return np.asarray(weights / (weights @ usual))
+
+
+def _split(spectra: Array, usual: Array, meter: Array) -> tuple[Array, Array]:
+    """How each spectrum departs from the usual one at its brightness, and the log of that brightness."""
+    light = spectra @ meter
+    divisor = np.sqrt(np.maximum(light, 0) ** 2 + _DUSK**2)
+    return (spectra - light[..., None] * usual) / divisor[..., None], np.log2(abs(light + _DUSK) + _DUSK)
+
+
+def _covariance(rows: Array) -> Array:
+    """Of rows around zero, the longest hundredth being shortened so that hot pixels do not decide."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    longest = 2 * np.quantile(lengths, 0.99)
+    if longest > 0:
+        rows = rows * (longest / np.maximum(lengths, longest))[:, None]
+    return np.asarray(rows.T @ rows / len(rows))
+
+
+def _clearest_axes(shapes: Array, steps: Array, noise: Array, most: int) -> tuple[Array, Array]:
+    """The directions of highest variance against that between neighbours, and these ratios."""
+    jitter = _covariance(steps) / 2
+    jitter += np.diag(_RIDGE * np.diag(jitter) + _LEAST_NOISE**2 + 0.01 * noise**2)
+    whitening = np.linalg.inv(np.linalg.cholesky(jitter))
+    ratios, axes = np.linalg.eigh(whitening @ _covariance(shapes - shapes.mean(axis=0)) @ whitening.T)
+    count = min(most, _SHAPES)
+    ratios, axes = ratios[::-1][:count], axes.T[::-1][:count] @ whitening
+    signs = np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1))
+    # Directions that hold only noise are faded, but kept for things too rare to be in the sample.
+    return axes * signs * np.maximum(1 - 1 / np.maximum(ratios, 1), 0.25)[:, None], ratios
+
+
+def _brightness_gain(light: Array, steps: Array, leading: Array, ratio: float) -> float:
+    """Brightness counts for less than shape, unless shapes hardly differ."""
+    by_noise = 1 / max(float(np.sqrt(np.mean(steps**2) / 2)), _LEAST_NOISE)
+    by_shape = _BRIGHTNESS * float(leading.std()) / max(float(light.std()), _LEAST_NOISE)
+    doubt = float(np.clip(2.5 - ratio, 0, 1))
+    return float(min(by_noise, max(by_shape, 1e-9) ** (1 - doubt) * by_noise**doubt))
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeAndBrightness(Encoder):
+    """The last row of `weights` measures brightness, and the others are divided by it."""
+
+    black: Array
+    gains: Array
+    weights: Array
+    light_gain: float
+    centre: Array
+    places: Array  # the channel that each row gives
+    unit: float
+
+    def encode(self, image: Image) -> Field:
+        weights, centre = self.weights.astype(f32), self.centre.astype(f32)
+        places, light_gain = self.places.astype(np.int64), f32(self.light_gain)
+
+        def convert(pixels: Array, planes: Array, first: int) -> None:
+            _project(pixels, self.black, self.gains, weights, light_gain, centre, places, planes, first)
+
+        values, zeros = encode_pixels(image, len(weights), convert), np.zeros(len(weights))
+        return Field(values, image.mask, zeros, self.unit, zeros, ranked=True)
+
+
+@kernel
+def _project(
+    pixels: Array,
+    black: Array,
+    gains: Array,
+    weights: Array,
+    light_gain: float,
+    centre: Array,
+    places: Array,
+    planes: Array,
+    first: int,
+) -> None:
+    """Whole blocks are always computed, so that equal pixels give equal vectors wherever they lie."""
+    sums, values = np.empty((len(weights), _BLOCK), f32), np.zeros(_BLOCK, f32)
+    light, limit = sums[-1], f32(_FARTHEST * FULL_RANGE)
+    for start in range(0, len(pixels), _BLOCK):
+        block = pixels[start : start + _BLOCK]
+        sums[:] = 0
+        for band in range(len(black)):
+            zero, gain = black[band], gains[band]
+            for i in range(len(block)):
+                values[i] = (block[i, band] - zero) * gain
+            for i in range(_BLOCK):
+                values[i] = max(f32(-_FARTHEST), min(values[i], f32(_FARTHEST)))
+            for row in range(len(weights)):
+                weight, total = weights[row, band], sums[row]
+                for i in range(_BLOCK):
+                    total[i] += weight * values[i]
+        for i in range(_BLOCK):
+            values[i] = f32(1) / np.sqrt(max(light[i], f32(0)) ** 2 + f32(_DUSK**2))
+            light[i] = light_gain * log2(abs(light[i] + f32(_DUSK)) + f32(_DUSK))
+        for row in range(len(weights)):
+            total, out, middle = sums[row], planes[places[row], first + start :], centre[row]
+            if row < len(weights) - 1:
+                for i in range(_BLOCK):
+                    total[i] *= values[i]
+            for i in range(len(block)):
+                out[i] = max(-limit, min(total[i] - middle, limit))
