@@ -17,6 +17,10 @@ from .core.image import Image as Image
 from .features.bands import Bands as Bands
 from .features.chromaticity import Chromaticity as Chromaticity
 from .features.colour import Colour as Colour
+from .features.depth.feature import Range as Range
+from .features.depth.slopes import Slopes as Slopes
+from .features.motion.feature import Flow as Flow
+from .features.motion.translation import Translation as Translation
 from .features.plain import Custom as Custom
 from .features.plain import Grey as Grey
 from .features.plain import Raw as Raw
@@ -27,6 +31,7 @@ from .features.spectra import NESP as NESP
 from .features.spectra import NSP as NSP
 from .features.spectra import SP as SP
 from .fitting import fit as fit
+from .frames import optical_flow as optical_flow
 from .io.reading import read as read
 from .io.writing.outputs import Outputs as Outputs
 from .line_segments import Lines as Lines

@@ -17,6 +17,7 @@ from terrazzo.core.image import Image
 from terrazzo.core.progress import listen, report
 from terrazzo.core.threads import use_workers
 from terrazzo.fitting import fit
+from terrazzo.frames import optical_flow
 from terrazzo.io.labels import read_one_labelling
 from terrazzo.io.naming import distinct_names
 from terrazzo.io.reading import images_in, read
@@ -54,6 +55,7 @@ def segment_file(
     mask: PathLike | ArrayLike | None = None,
     model: PathLike | Model | None = None,
     save_model: PathLike | None = None,
+    next_frame: PathLike | None = None,
     **options: Any,
 ) -> Outcome:
     """Read, segment and save one image, having first checked that the result can be written.
@@ -64,12 +66,13 @@ def segment_file(
         reading: keywords for `read`.
         mask: an array or a file, not zero where a pixel is valid.
         model: a model or its file, to apply. `save_model` fits one to this image and writes it there.
+        next_frame: segment the optic flow from `source` to this file.
         options: keywords for `segment`.
     """
     job = _Job(outputs or Outputs(), overwrite, reading or {}, mask, model, options)
     if save_model is not None and model is not None:
         raise InputError("a model is either given or fitted and saved; leave out one of the two")
-    image = job.read(source)
+    image = job.read(source) if next_frame is None else optical_flow(job.read(source), job.read(next_frame))
     check_folder(Path(folder), job.outputs, job.inputs, overwrite)
     if save_model is not None:
         job.check_model_path(Path(save_model), Path(folder), result_files(job.outputs))
@@ -190,7 +193,14 @@ class _Job:
         self._drop_outdated()
         with use_workers(self.options.get("workers")):
             save_folder(
-                folder, image, result.partition, result.parameters, self.outputs, self.inputs, self.overwrite
+                folder,
+                image,
+                result.partition,
+                result.parameters,
+                self.outputs,
+                self.inputs,
+                self.overwrite,
+                result.feature,
             )
         n_classes = int(np.count_nonzero(np.unique(result.partition.region_classes)))
         return Outcome(image.files[0], folder, None, result.n_regions, n_classes, image.notes)

@@ -16,6 +16,9 @@ from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.core.records import as_record
 from terrazzo.features.base import Feature
+from terrazzo.features.depth.feature import Range
+from terrazzo.features.depth.slopes import Slopes
+from terrazzo.features.motion.input import FlowFeature
 from terrazzo.io.writing.folder import save_folder
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.polygons import region_polygons
@@ -120,11 +123,26 @@ class Segmentation:
 
     def table(self) -> Any:
         """A pandas DataFrame of each region's class, size, place, outline and band values."""
-        return require("pandas", "tables").DataFrame(region_table(self.image, self.partition))
+        return require("pandas", "tables").DataFrame(region_table(self.image, self.partition, self.feature))
 
     def class_table(self) -> Any:
         """The same as `table`, for each class that occurs."""
-        return require("pandas", "tables").DataFrame(class_table(self.image, self.partition))
+        return require("pandas", "tables").DataFrame(class_table(self.image, self.partition, self.feature))
+
+    def planes(self) -> Any:
+        """A pandas DataFrame of each region's plane and residual. For range data."""
+        if not isinstance(self.feature, Range | Slopes):
+            raise InputError("planes are fitted to range data; segment with features='range'")
+        columns = self.feature.region_columns(self.image, self.partition)
+        return require("pandas", "tables").DataFrame({"region": np.arange(1, self.n_regions + 1)} | columns)
+
+    def motions(self) -> Any:
+        """A pandas DataFrame of the affine motion of each class that occurs. For optic flow."""
+        if not isinstance(self.feature, FlowFeature):
+            raise InputError("motions are fitted to optic flow; segment with features='flow'")
+        columns = self.feature.class_columns(self.image, self.partition)
+        classes = np.unique(self.partition.region_classes[1:])
+        return require("pandas", "tables").DataFrame({"class": classes} | columns)
 
     def spectra(self) -> Any:
         """A pandas DataFrame with a row for each band, holding every class's mean and deviation."""
@@ -139,7 +157,7 @@ class Segmentation:
         """
         chosen, inputs = Outputs(**outputs), Inputs(self.image.files)
         return save_folder(
-            Path(folder), self.image, self.partition, self.parameters, chosen, inputs, overwrite
+            Path(folder), self.image, self.partition, self.parameters, chosen, inputs, overwrite, self.feature
         )
 
     def write(
@@ -155,7 +173,9 @@ class Segmentation:
         "regions" and "classes" go to .tif, .png, .img (ENVI), .npy or .csv, and "regions" also to .gpkg or
         .geojson; "spectra" to .csv, .png, .svg or .pdf; "preview" to .png or .jpg.
         """
-        write_file(Path(path), Products(self.image, self.partition, simplify), content, overwrite)
+        write_file(
+            Path(path), Products(self.image, self.partition, simplify, self.feature), content, overwrite
+        )
 
     def __repr__(self) -> str:
         size = " x ".join(map(str, self.image.shape))

@@ -9,7 +9,7 @@ import click
 
 from terrazzo.cli.progress import progress_bar
 from terrazzo.cli.read_options import read_keywords, read_options
-from terrazzo.cli.settings import method_with
+from terrazzo.cli.settings import method_with, range_with
 
 if TYPE_CHECKING:
     from terrazzo.batch import Outcome
@@ -34,7 +34,13 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option(
     "--features",
     metavar="NAME",
-    help="auto (the default), grey, colour, chromaticity, bands, raw, nesp, lab, ...",
+    help="auto (the default), grey, colour, chromaticity, bands, raw, range, flow, nesp, lab, ...",
+)
+@click.option(
+    "--intrinsics", metavar="FX,FY,CX,CY", help="The camera of a depth map, in pixels; implies range."
+)
+@click.option(
+    "--next-frame", type=_PATH, metavar="FILE", help="Segment the optic flow from INPUT to this frame."
 )
 @click.option("--quantise", is_flag=True, help="Flatten the features by mean shift first.")
 @click.option("--n-classes", type=int, metavar="N", help="Exactly so many classes.")
@@ -82,12 +88,16 @@ def segment(
     outputs = Outputs(**{f.name: given.pop(f.name) for f in dataclasses.fields(Outputs) if f.name in given})
     if settings:
         given["method"] = method_with(given.get("method"), settings)
+    if "intrinsics" in given:
+        given["features"] = range_with(given.get("features"), given.pop("intrinsics"))
     if given.pop("quantise"):
         from terrazzo.features.quantised import Quantised
 
         given["features"] = Quantised(given.get("features", "auto"))
     given |= {"outputs": outputs, "reading": reading}
     is_batch = not stack and (len(inputs) > 1 or inputs[0].is_dir())
+    if is_batch and "next_frame" in given:
+        raise click.UsageError("--next-frame goes with one input; run the command for each pair of frames")
     with contextlib.nullcontext() if quiet else progress_bar():
         if is_batch:
             outcomes = segment_files(inputs, folder, separately=separately, **given)

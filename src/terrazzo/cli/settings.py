@@ -1,4 +1,4 @@
-"""A method's settings, from `--set NAME=VALUE`."""
+"""The settings of methods and features, from the command's options."""
 
 import dataclasses
 import json
@@ -29,6 +29,16 @@ def method_with(name: str | None, settings: Sequence[str]) -> Any:
         except ValueError:
             values[key] = _number_or_word(text)
     return dataclasses.replace(method, **values)
+
+
+def range_with(name: str | None, intrinsics: str) -> Any:
+    """The range feature of the camera given as `--intrinsics FX,FY,CX,CY`."""
+    from terrazzo.features.depth.feature import Range
+
+    if name not in (None, "auto", Range.name):
+        raise InputError(f"--intrinsics are for --features range, not {name}; leave out one of the two")
+    numbers: Any = [_number_or_word(text) for text in intrinsics.split(",")]
+    return Range(numbers)
 
 
 def _number_or_word(text: str) -> float | str:

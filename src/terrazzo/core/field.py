@@ -25,6 +25,7 @@ class Field:
         is_map: True for a satellite or spectral scene, where they mean more things, each few pixels across.
         spacing: the size of a pixel along each spatial axis, or None.
         resolution: the least difference between vectors that means something, if the feature knows; else 0.
+        noise: the deviation of each channel's noise, if the feature knows it better than a sample would.
     """
 
     values: Array
@@ -39,6 +40,7 @@ class Field:
     is_map: bool = False
     spacing: tuple[float, ...] | None = None
     resolution: float = 0.0
+    noise: float | None = None
 
     @property
     def voters(self) -> Mask:
@@ -53,4 +55,5 @@ class Field:
         return replace(self, values=self.values[kept], origin=self.origin[kept], periods=self.periods[kept])
 
     def sample(self, seed: int, size: int = 2048) -> Sample:
-        return draw_sample(np.moveaxis(self.values, 0, -1), self.voters, size, seed)
+        sample = draw_sample(np.moveaxis(self.values, 0, -1), self.voters, size, seed)
+        return replace(sample, known_noise=self.noise)

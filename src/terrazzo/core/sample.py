@@ -22,6 +22,7 @@ class Sample:
 
     pixels: Array
     runs: Array
+    known_noise: float | None = None
 
     @staticmethod
     def joined(samples: Sequence["Sample"]) -> "Sample":
@@ -45,6 +46,8 @@ class Sample:
     @cached_property
     def noise(self) -> Array:
         """The standard deviation of each channel's noise between neighbouring pixels."""
+        if self.known_noise is not None:
+            return np.full(self.pixels.shape[1], self.known_noise)
         bends, counts, turns = _bends(self.runs)
         bends.sort()
         medians = bends[np.arange(len(bends)), counts // 2]

@@ -6,15 +6,18 @@ gives an encoder, which then works pixel by pixel.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
-from terrazzo.core.arrays import Array
+from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
 from terrazzo.core.image import Image
+from terrazzo.core.partition import Partition
 from terrazzo.core.sample import Sample, draw_sample
 from terrazzo.core.threads import map_spans
+
+Columns = dict[str, Array]
 
 
 class Encoder(ABC):
@@ -30,6 +33,10 @@ class Feature(ABC):
     preferred_method: ClassVar[str | None] = None  # used where the user names no method
     is_local: ClassVar[bool] = True  # False if encoding needs the whole image, which rules out tiles
 
+    def at_scale(self, scale: float) -> Self:
+        """This feature under the user's `scale`. Only one that smooths over neighbourhoods changes."""
+        return self
+
     def prepare(self, image: Image) -> Image:
         """Check the image, and give the one that is sampled and encoded."""
         return image
@@ -43,6 +50,21 @@ class Feature(ABC):
         if not prepared.mask.any():
             return None
         return self.fit(draw_sample(prepared.cube, prepared.mask, self.sample_size, seed)).encode(prepared)
+
+    def region_columns(self, image: Image, partition: Partition) -> Columns:
+        """What this feature adds to the table of regions."""
+        return {}
+
+    def class_columns(self, image: Image, partition: Partition) -> Columns:
+        """What this feature adds to the table of the classes that occur."""
+        return {}
+
+
+def painted(labels: Labels, vectors: Array) -> Array:
+    """Planar float32 values that hold row `label` of `vectors` at each pixel, and 0 at label 0."""
+    table = np.zeros(vectors.shape[::-1], np.float32)
+    table[:, 1:] = vectors[1:].T
+    return table.take(labels, axis=1)
 
 
 def encode_pixels(image: Image, channels: int, convert: Callable[[Array, Array, int], None]) -> Array:

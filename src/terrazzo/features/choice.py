@@ -8,11 +8,16 @@ from numpy.typing import ArrayLike
 from terrazzo.colour.spaces import SPACES, plain_spelling
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
+from terrazzo.core.flow import BAND_NAMES
 from terrazzo.core.image import Image
 from terrazzo.features.bands import Bands
 from terrazzo.features.base import Feature
 from terrazzo.features.chromaticity import Chromaticity
 from terrazzo.features.colour import Colour
+from terrazzo.features.depth.feature import Range
+from terrazzo.features.depth.slopes import Slopes
+from terrazzo.features.motion.feature import Flow
+from terrazzo.features.motion.translation import Translation
 from terrazzo.features.plain import Custom, Grey, Raw
 from terrazzo.features.quantised import Quantised
 from terrazzo.features.spaces import ColourSpace, is_cube
@@ -21,7 +26,8 @@ from terrazzo.features.spectra import ESP, NESP, NSP, SP
 FeatureOption = str | Feature | Callable[[Array], ArrayLike]
 
 FEATURES: dict[str, type[Feature]] = {
-    kind.name: kind for kind in (Grey, Colour, Chromaticity, Bands, Raw, SP, NSP, ESP, NESP)
+    kind.name: kind
+    for kind in (Grey, Colour, Chromaticity, Bands, Raw, SP, NSP, ESP, NESP, Range, Slopes, Flow, Translation)
 }
 ESTIMATED = {"esp": ESP, "nesp": NESP}
 _SPELLINGS = {"gray": "grey", "color": "colour"}
@@ -34,6 +40,8 @@ def choose_feature(option: FeatureOption, image: Image) -> Feature:
         return option
     if callable(option) and not isinstance(option, type):
         return Custom(option)
+    if option == "auto" and image.band_names == BAND_NAMES:
+        return Flow()
     if option == "auto":
         return Grey() if image.n_channels == 1 else Colour() if image.is_colour else Bands()
     name = feature_name(option)

@@ -15,7 +15,7 @@ _SIGMA = 0.7  # pixels; Sobel's operator smooths a little more
 _BELL = np.exp(-0.5 * (np.arange(-2, 3) / _SIGMA) ** 2)
 _FAR, _NEAR, _MIDDLE = (_BELL / _BELL.sum()).astype(np.float32)[:3]
 _PROBE_STEP, _LEAST_PROBES = 9, 8
-_QUARTILE = 0.7585  # the lower quartile of the length of a standard normal vector in the plane
+RAYLEIGH_QUARTILE = 0.7585  # the lower quartile of the length of a standard normal vector in the plane
 
 
 class EdgePoints(NamedTuple):
@@ -55,7 +55,7 @@ def _noise_and_grain(probes: Array, least_contrast: float) -> tuple[float, float
     # Blank areas and sparse specks fool that quartile. But only noise changes in every direction.
     steep = probes[probes[:, 0] > least_contrast, 1:]
     restless = float(np.median(np.minimum.reduce(steep.T))) if len(steep) >= _LEAST_PROBES else 0.0
-    return max(slope / _QUARTILE, restless), slope / change if change else 1.0
+    return max(slope / RAYLEIGH_QUARTILE, restless), slope / change if change else 1.0
 
 
 @step

@@ -16,6 +16,10 @@ from terrazzo.features.base import Encoder, Feature
 _LUMA = (0.299, 0.587, 0.114)  # ITU-R BT.601
 
 
+def grey_weights(channels: int) -> Array:
+    return np.array(_LUMA if channels == 3 else [1 / channels] * channels)
+
+
 @dataclass(frozen=True)
 class Grey(Feature):
     """Brightness: the one channel, the luma of three, or the mean of any other number."""
@@ -26,7 +30,7 @@ class Grey(Feature):
         channels = sample.pixels.shape[1]
         if channels == 1:
             return Affine.spanning(sample)
-        return Affine.spanning(sample, np.array([_LUMA if channels == 3 else [1 / channels] * channels]))
+        return Affine.spanning(sample, grey_weights(channels)[None])
 
 
 @dataclass(frozen=True)

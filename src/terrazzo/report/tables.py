@@ -7,24 +7,30 @@ import numpy as np
 from terrazzo.core.arrays import Array
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.features.base import Feature
 from terrazzo.regions.placement import pixel_sides, placement, to_map
 from terrazzo.regions.statistics import Statistics, measure
 
 Table = dict[str, Array]
 
 
-def region_table(image: Image, partition: Partition) -> Table:
+def region_table(image: Image, partition: Partition, feature: Feature | None = None) -> Table:
     """One row for each region."""
     statistics = measure(partition.regions, partition.n_regions, image.cube)
     identity = {"region": statistics.label, "class": partition.region_classes[statistics.label]}
-    return identity | _measurements(image, statistics)
+    return (
+        identity
+        | _measurements(image, statistics)
+        | (feature.region_columns(image, partition) if feature else {})
+    )
 
 
-def class_table(image: Image, partition: Partition) -> Table:
+def class_table(image: Image, partition: Partition, feature: Feature | None = None) -> Table:
     """One row for each class that occurs in this image."""
     statistics = measure(partition.classes, int(partition.region_classes.max()), image.cube)
     regions = np.bincount(partition.region_classes)[statistics.label]
-    return {"class": statistics.label, "regions": regions} | _measurements(image, statistics)
+    table = {"class": statistics.label, "regions": regions} | _measurements(image, statistics)
+    return table | (feature.class_columns(image, partition) if feature else {})
 
 
 def spectra_table(image: Image, classes: Table) -> Table:

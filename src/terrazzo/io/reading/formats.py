@@ -16,6 +16,7 @@ _SIGNATURES = (
     (rb"II[*+]\0|MM\0[*+]", "tiff"),
     (rb"\x89PNG|\xff\xd8\xff|GIF8|BM|RIFF....WEBP|....ftypavi|P[1-4f]\s", "pictures"),
     (rb"\x93NUMPY", "numpy_files"),
+    (rb"PIEH", "flow"),
     (rb"MATLAB ", "matlab"),
     (rb"CDF[\x01\x02\x05]", "netcdf"),
     (rb"\x89HDF", "hdf5"),

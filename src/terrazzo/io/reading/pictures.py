@@ -1,6 +1,7 @@
 """PNG, JPEG, WebP, GIF, BMP and their like, through Pillow."""
 
 import contextlib
+import math
 import os
 import warnings
 from dataclasses import replace
@@ -17,10 +18,12 @@ from terrazzo.core.threads import spans
 from terrazzo.io.reading.alpha import masked_by
 from terrazzo.io.reading.appearance import ORIENTATION_TAG, upright
 from terrazzo.io.reading.axes import Stored, arrange, decoded, frame_index
+from terrazzo.io.reading.flow import describe_kitti, is_kitti
 from terrazzo.io.reading.logs import collected_log
 from terrazzo.io.reading.raster import Raster, Request
 
 _PNG_DEPTH_AT, _PNG_COLOUR_BIT = 24, 2
+_LARGEST_FLOW = 2**24  # pixels; a larger picture is not decoded before its memory is checked
 
 
 def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
@@ -34,6 +37,11 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
             picture.seek(index)
         orientation = _orientation(picture, path)
     stored = _png(picture, path, start) if picture.format == "PNG" and count == 1 else _other(picture)
+    if stored.dtype == np.uint16 and stored.shape[2] == 3 and math.prod(stored.shape[:2]) <= _LARGEST_FLOW:
+        values = stored.take((slice(None),))  # only the values tell flow from a photo
+        if is_kitti(values):
+            return describe_kitti(values, request)
+        stored = decoded(stored.shape, stored.dtype, lambda: values)
     raster = arrange(stored, "YXC")
     if len(raster.bands) in (2, 4):
         raster = masked_by(raster, len(raster.bands) - 1)

@@ -10,7 +10,7 @@ from terrazzo.core.errors import ReadError
 # Formats that need no header, so that `x.png` beside `x.hdr` is a preview and not the cube's data.
 SELF_DESCRIBING = re.compile(
     r"\.(a?png|jpe?g|jpe|jfif|webp|avif|bmp|gif|tga|p[bgpnf]m|tiff?|btf|tf8|lsm|stk|svs|jp2|j2k|vrt|ntf|nitf"
-    r"|pix|asc|dem|hgt|dt[012]|gri?b2?|sdat|np[yz]|mat|h5|hdf5|he5|nc4?|nii)",
+    r"|pix|asc|dem|hgt|dt[012]|gri?b2?|sdat|flo|np[yz]|mat|h5|hdf5|he5|nc4?|nii)",
     re.IGNORECASE,
 )
 _RAW_SUFFIXES = ("", ".img", ".dat", ".raw", ".bil", ".bip", ".bsq", ".bin")

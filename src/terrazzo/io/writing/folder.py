@@ -11,6 +11,7 @@ from typing import Any
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.core.progress import report
+from terrazzo.features.base import Feature
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.products import Products
 from terrazzo.io.writing.rasters import raster_files
@@ -39,10 +40,11 @@ def save_folder(
     outputs: Outputs,
     inputs: Inputs,
     overwrite: bool,
+    feature: Feature | None = None,
 ) -> list[Path]:
     """See `Segmentation.save`."""
     outputs.check(image)
-    products = Products(image, partition, outputs.simplify)
+    products = Products(image, partition, outputs.simplify, feature)
     names = outputs.files()
     with staged(folder, _replaced(folder, outputs), inputs, overwrite) as scratch:
         for done, name in enumerate(names):

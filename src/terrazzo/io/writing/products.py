@@ -9,6 +9,7 @@ from typing import Literal
 from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.features.base import Feature
 from terrazzo.io.writing import polygons, rasters
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.staging import Inputs, staged
@@ -28,6 +29,7 @@ class Products:
     image: Image
     partition: Partition
     simplify: float = 0
+    feature: Feature | None = None
 
     def writer(self, content: str, suffix: str) -> Callable[[Path], None]:
         """The function that writes this content in this format."""
@@ -56,11 +58,11 @@ class Products:
 
     @cached_property
     def _regions(self) -> Table:
-        return region_table(self.image, self.partition)
+        return region_table(self.image, self.partition, self.feature)
 
     @cached_property
     def _classes(self) -> Table:
-        return class_table(self.image, self.partition)
+        return class_table(self.image, self.partition, self.feature)
 
     def _region_raster(self, path: Path) -> None:
         rasters.write_raster(path, self.partition.regions, self.image, are_classes=False)

@@ -17,9 +17,9 @@ _REACH = 1.1  # pixels from the line
 _ALIGNMENT = math.cos(math.radians(23))
 _GAP, _GAP_GROWTH, _LONGEST_GAP = 2.0, 0.1, 4.0  # pixels; a longer chain may jump a longer gap
 _TRUST = 60.0  # in the seed's direction: as much as in the places of nine points
-_BEND, _BEND_SHARE = 0.2, 0.15  # a cut removes a misfit of so many pixels, and leaves only this share of it
+_BEND, _BEND_SHARE = 0.2, 0.08  # a cut removes a misfit of so many pixels, and leaves only this share of it
 _STRAY = 2.5  # residuals
-_WIDE_BEND = 0.5  # pixels of misfit removed that call for a cut whatever is left
+_WIDE_BEND = 0.7  # pixels of misfit removed that call for a cut whatever is left
 
 
 @kernel

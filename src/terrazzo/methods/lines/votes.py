@@ -24,7 +24,7 @@ def vote(places: Array, shape: tuple[int, ...], angle: float) -> tuple[Histogram
     x, y, normal_x, normal_y = (places[:, column].copy() for column in (X, Y, NORMAL_X, NORMAL_Y))
     rho = (x - shape[1] / 2) * normal_x + (y - shape[0] / 2) * normal_y
     votes = np.stack([rho, np.arctan2(normal_y, normal_x)], dtype=np.float32)
-    sizes = np.array([angle * np.hypot(*shape) / 2, angle])
+    sizes = np.array([angle * np.linalg.norm(shape) / 2, angle])
     grid = periodic_grid(-sizes / 2, sizes, np.array([0, 2 * np.pi]))
     return build_histogram(votes, np.ones(len(rho), bool), grid, 2**0.5)
 

@@ -1,0 +1,1 @@
+"""Range data: depth maps and organised point arrays."""

@@ -1,0 +1,155 @@
+"""Coordinates in which planes are planes and the sensor's noise lies along one short axis.
+
+For a camera these are (column, row, 1 / depth). There, least squares measures errors along the line of
+sight, so a depth edge is no plane seen from its side, and a stereo sensor's noise is alike at any distance.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.image import Image
+from terrazzo.core.jit import step
+from terrazzo.core.sample import sample_places
+from terrazzo.features.base import encode_pixels
+from terrazzo.features.depth.input import Intrinsics
+
+_THIN = 0.05  # the usual third coordinate; so far below a pixel that distances are measured along it
+_STRIDES = (8, 24)  # to the side, between the three depths that tell perspective from parallel rays
+_WIDEST_RAY = np.cos(np.radians(80))
+
+
+class Chart(NamedTuple):
+    """Range data in the chart's coordinates.
+
+    Attributes:
+        points: float32 (3, rows, columns).
+        matrix: takes homogeneous scene coordinates to the chart's.
+        size: a typical distance in the scene.
+        tilt: a surface turned by a radian departs by `tilt[0] + tilt[1] * third coordinate` in a pixel.
+        is_metric: False if the scene coordinates rest on an assumed camera.
+    """
+
+    points: Array
+    mask: Mask
+    matrix: Array
+    size: float
+    tilt: tuple[float, float]
+    is_metric: bool
+
+    @property
+    def is_perspective(self) -> bool:
+        return self.tilt[1] > 0
+
+    def scene_planes(self, planes: Array) -> Array:
+        """From the chart's planes, (n, 4): the unit normal n and the distance d of n . point = d."""
+        scene: Array = planes @ self.matrix * [1, 1, 1, -1]
+        side = np.where(scene[:, 3 if self.is_perspective else 2] < 0, -1, 1)
+        scene *= (side / np.maximum(np.linalg.norm(scene[:, :3], axis=1), 1e-300))[:, None]
+        return scene
+
+    def tilt_at(self, heights: Array) -> Array:
+        return self.tilt[0] + self.tilt[1] * heights
+
+
+def chart_of(image: Image, intrinsics: Intrinsics | None) -> Chart:
+    """The chart of a depth map or a point array that has a valid pixel."""
+    if image.n_channels == 3:
+        return _point_chart(image)
+    depths = np.sort(image.data.flat[sample_places(image.mask, 1024)].astype(np.float64))
+    rows, columns = image.shape
+    if intrinsics is None and not _has_perspective(image):
+        size = float(depths[-1 - len(depths) // 50] - depths[len(depths) // 50]) or float(abs(depths).max())
+        pixel = size / max(rows, columns)
+        matrix = np.diag([1 / pixel, 1 / pixel, _THIN / size, 1])
+        matrix[2, 3] = -_THIN * depths[len(depths) // 2] / size
+        points = _on_grid(image, matrix[2, 2], 0.0, matrix[2, 3])
+        return Chart(points, image.mask, matrix, size, (_THIN / max(rows, columns), 0.0), False)
+    size = float(depths[len(depths) // 2])
+    camera = intrinsics or (max(rows, columns), max(rows, columns), (columns - 1) / 2, (rows - 1) / 2)
+    points = _on_grid(image, 0.0, _THIN * size, 0.0)
+    # The tolerance goes by the image's size, so that intrinsics change the planes reported but no facet.
+    tilt = (0.0, 1 / max(rows, columns))
+    return Chart(points, image.mask, _projection(camera, size), size, tilt, intrinsics is not None)
+
+
+def _projection(camera: Intrinsics, size: float) -> Array:
+    fx, fy, cx, cy = camera
+    return np.array([[fx, 0, cx, 0], [0, fy, cy, 0], [0, 0, 0, _THIN * size], [0, 0, 1, 0]], np.float64)
+
+
+def _on_grid(image: Image, gain: float, inverse_gain: float, offset: float) -> Array:
+    points = np.empty((3, *image.shape), np.float32)
+    points[0], points[1] = np.arange(image.shape[1]), np.arange(image.shape[0])[:, None]
+    depth = np.where(image.mask, image.data, 1).astype(np.float64, copy=False)
+    points[2] = inverse_gain / depth if inverse_gain else gain * depth + offset
+    return points
+
+
+def _triples(image: Image, stride: int) -> Array:
+    """(3, n, channels): valid pixels so far apart along a row or a column."""
+    middles = np.array(np.unravel_index(sample_places(image.mask, 2048), image.shape))
+    jumps = stride * np.eye(2, dtype=int)[:, np.arange(middles.shape[1]) % 2]
+    inside = ((middles >= jumps) & (middles + jumps < np.array(image.shape)[:, None])).all(axis=0)
+    rows, columns = np.stack([middles - jumps, middles, middles + jumps], axis=1)[..., inside]
+    triples: Array = image.cube[rows, columns][:, image.mask[rows, columns].all(axis=0)].astype(np.float64)
+    return triples
+
+
+def _has_perspective(image: Image) -> bool:
+    """Whether inverse depth runs straight more often than depth does, as it does on a camera's planes."""
+    if image.georeference is not None or image.spacing is not None or (image.mask & (image.data < 0)).any():
+        return False
+    triples = [_triples(image, max(1, max(image.shape) // count)) for count in _STRIDES]
+    before, own, after = np.concatenate(triples, axis=1)[..., 0]
+    direct, inverse = abs(before + after - 2 * own), abs(1 / before + 1 / after - 2 / own) * own**2
+    slack = 1e-4 * own  # rounded depths often run straight by chance
+    return bool(
+        np.count_nonzero(3 * inverse + slack < direct) > np.count_nonzero(3 * direct + slack < inverse)
+    )
+
+
+def _point_chart(image: Image) -> Chart:
+    sample = image.data[np.unravel_index(sample_places(image.mask, 2048), image.shape)].astype(np.float64)
+    ranges = np.linalg.norm(sample, axis=1)
+    ahead = (sample / ranges[:, None]).sum(axis=0)
+    axes = np.linalg.svd(ahead[None])[2][::-1]  # two across the mean ray, then one along it
+    axes[2] *= np.sign(axes[2] @ ahead)
+    triples = _triples(image, 1)
+    if _seen_from_origin(triples) and (sample @ axes[2] > _WIDEST_RAY * ranges).all():
+        size, side = float(np.median(ranges)), max(image.shape)
+        matrix = _projection((side, side, 0, 0), size)
+        matrix[:, :3] = matrix[:, :3] @ axes
+        tilt = (0.0, 1 / side)
+    else:  # a scan in the coordinates of its site, or a panorama
+        middle = np.median(sample, axis=0)
+        size = float(np.median(np.linalg.norm(sample - middle, axis=1))) or 1.0
+        matrix = np.diag([1, 1, 1, size])
+        matrix[:3, 3] = -middle
+        tilt = (2 / max(image.shape), 0.0)
+
+    def convert(pixels: Array, planes: Array, first: int) -> None:
+        _project(pixels, matrix, planes, first)
+
+    return Chart(encode_pixels(image, 3, convert), image.mask, matrix, size, tilt, True)
+
+
+def _seen_from_origin(triples: Array) -> bool:
+    """Whether noise and depth edges lie along the rays from the origin."""
+    bends = triples[0] + triples[2] - 2 * triples[1]
+    rays = triples[1] / np.linalg.norm(triples[1], axis=1, keepdims=True)
+    directions = triples / np.linalg.norm(triples, axis=2, keepdims=True)
+    swerves = np.linalg.norm(directions[0] + directions[2] - 2 * directions[1], axis=1)
+    along = abs((bends * rays).sum(axis=1)) / np.linalg.norm(triples[1], axis=1)
+    return bool(2 * swerves.sum() < along.sum())
+
+
+@step
+def _project(pixels: Array, matrix: Array, planes: Array, first: int) -> None:
+    for i in range(len(pixels)):
+        x, y, z = pixels[i, 0], pixels[i, 1], pixels[i, 2]
+        gain = 1 / (matrix[3, 0] * x + matrix[3, 1] * y + matrix[3, 2] * z + matrix[3, 3])
+        for axis in range(3):
+            value = (matrix[axis, 0] * x + matrix[axis, 1] * y + matrix[axis, 2] * z + matrix[axis, 3]) * gain
+            planes[axis, first + i] = max(-1e9, min(value, 1e9))

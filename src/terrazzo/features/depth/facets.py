@@ -1,0 +1,101 @@
+"""Facets: for each pixel, the largest planar neighbourhood, which ends at depth edges and creases."""
+
+import math
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.jit import step
+from terrazzo.features.depth.chart import Chart
+from terrazzo.features.depth.growth import CELL, claim_pixels, enlarged
+from terrazzo.features.depth.noise import measure_noise
+from terrazzo.features.depth.planes import (
+    GRAIN,
+    RIPPLE,
+    TILT,
+    X,
+    Z,
+    best_planes,
+    misfit,
+    misfits,
+    moments_of,
+    scatter_of,
+)
+from terrazzo.regions.adjacency import Edges, find_edges
+from terrazzo.regions.merging import SIZE, Nodes, merge_regions
+from terrazzo.regions.tree import merged_groups
+
+# Two patches are one plane while their mean squared separation is below the sum of three allowances.
+_CHANCE = 100.0  # grains, divided by the patches' size: what fitting to so few pixels explains
+_RIPPLES = 36.0
+_BEND, _BENT_AREA = 0.06, 800.0  # radians, over the patches' width, but over no more pixels than this
+_REACH, _LEAST_REACH = 4.0, 0.2  # how far from its plane a facet takes pixels, in deviations and in tilts
+_SMALLEST = 64  # pixels of whole cells
+_RUNG = 3.0  # octaves of cost in each round of merging
+_LEADERS = 32  # the largest facets, which others may join without touching them
+
+
+def find_facets(chart: Chart, tolerance: float) -> tuple[Labels, Array]:
+    """Each pixel's facet, from 1, and the plane of each in the chart; coplanar facets share theirs."""
+    cells, moments = _planar_cells(chart, tolerance)
+    groups, moments = _merged(moments, find_edges(cells))
+    is_large = moments[:, SIZE] >= _SMALLEST
+    numbers = (np.cumsum(is_large) * is_large).astype(np.int32)
+    cells, moments = numbers[groups][cells], np.vstack([moments[:1], moments[is_large]])
+    spread = np.maximum(misfits(moments), moments[:, GRAIN] + moments[:, RIPPLE])
+    reach = _REACH * np.sqrt((spread + _LEAST_REACH**2 * moments[:, TILT]) / np.maximum(moments[:, SIZE], 1))
+    reach[0] = 1
+    labels, first_island = claim_pixels(
+        chart.points, chart.mask, cells, best_planes(moments) / reach[:, None]
+    )
+
+    leaders = 1 + np.argsort(-moments[1:, SIZE], kind="stable")[:_LEADERS]
+    groups, merged = _merged(moments, _pairs(leaders, len(moments)))
+    rest = moments_of(chart.points, labels, len(moments), int(labels.max()))
+    planes = np.vstack([best_planes(merged)[groups], best_planes(rest)])
+    if len(leaders):  # a few pixels cut off by missing depth fix no plane, but may lie on a known one
+        islands = rest[first_island - len(moments) :]
+        centres = islands[:, X : Z + 1] / islands[:, SIZE, None]
+        apart = abs(centres @ planes[leaders, :3].T + planes[leaders, 3]) / reach[leaders]
+        fitting = np.flatnonzero(apart.min(axis=1) < 1)
+        planes[first_island + fitting] = planes[leaders[apart.argmin(axis=1)[fitting]]]
+    return labels, planes
+
+
+def _planar_cells(chart: Chart, tolerance: float) -> tuple[Labels, Array]:
+    """A grid of numbered cells, 0 where one is not planar, and the moments of each."""
+    grid = (-(-chart.mask.shape[0] // CELL), -(-chart.mask.shape[1] // CELL))
+    cells = np.arange(1, math.prod(grid) + 1, dtype=np.int32).reshape(grid)
+    moments = moments_of(chart.points, enlarged(cells, chart.mask), 0, cells.size)
+    noise = measure_noise(chart, moments, grid, tolerance)
+    for column, variance in ((GRAIN, noise.grain), (RIPPLE, noise.ripple), (TILT, noise.tilt)):
+        moments[:, column] = variance * moments[:, SIZE]
+    return cells * noise.is_planar[1:].reshape(grid), moments
+
+
+def _pairs(leaders: Array, count: int) -> Edges:
+    """An edge from each leader to every other label below `count`."""
+    first, second = np.meshgrid(leaders, np.arange(1, count))
+    is_new = (first < second) | ~np.isin(second, leaders)
+    ends = np.sort(np.column_stack([first[is_new], second[is_new]]), axis=1).astype(np.int32)
+    return Edges(ends, np.ones((len(ends), 1), np.float32))
+
+
+def _merged(moments: Array, edges: Edges) -> tuple[Labels, Array]:
+    """Each label's group once the coplanar have merged, and the groups' moments. `moments` stays as it is."""
+    nodes = Nodes(moments.copy(), np.empty((len(moments), 0), np.float32))
+    groups = merged_groups(merge_regions(nodes, edges, _price, _RUNG, 0.0).pairs, len(moments))
+    return groups, nodes.moments[np.unique(groups, return_index=True)[1]]
+
+
+@step
+def _price(nodes: Nodes, ends: Array, sums: Array, costs: Array, start: int, stop: int) -> None:
+    for edge in range(start, stop):
+        own, other = nodes.moments[ends[edge, 0]], nodes.moments[ends[edge, 1]]
+        apart = misfit(scatter_of(own, other, 0.0)) + misfit(scatter_of(other, own, 0.0))
+        size = own[SIZE] * other[SIZE] / (own[SIZE] + other[SIZE])
+        separation = (misfit(scatter_of(own, other, 1.0)) - apart) / size
+        small = own if own[SIZE] < other[SIZE] else other
+        allowed = small[GRAIN] * (1 + _CHANCE / size) + small[RIPPLE] * _RIPPLES
+        allowed += small[TILT] * _BEND**2 * min(size, _BENT_AREA)
+        costs[edge] = np.log2(np.float32(max(separation * small[SIZE] / allowed, 0.0) + 1e-3))

@@ -1,0 +1,87 @@
+"""How far a sensor's points stray from a plane, measured on the image at each distance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.sample import sample_places
+from terrazzo.features.depth.chart import Chart
+from terrazzo.features.depth.planes import Z, misfits
+from terrazzo.regions.merging import SIZE
+
+_BLOCK = 4  # cells along a side
+_BANDS, _BAND_SIZE = 8, 48  # of distance; the least number of windows in each
+_PLANAR_SHARE = 0.35  # of the windows in a band, so many at least are taken to lie on planes
+_PLANAR_DEVIATE = -0.385  # that quantile of the normal distribution
+_FEWEST_PIXELS = 6
+_ROUGHEST, _CREASE = 9.0, 0.15  # what a planar cell may stray by, in variances of noise and in tilts
+_FLOAT_ERROR = 1e-6
+_MOST_RIPPLE = 16.0  # times the grain; more is the shape of the scene
+_FEWEST_LEVELS, _WIDEST_LEVEL = 8, 8.0  # fewer, or steps of more tilts, are terraces and not rounding
+
+
+class Noise(NamedTuple):
+    """For each cell, three variances and a verdict.
+
+    Attributes:
+        grain: of the errors that differ between neighbouring pixels.
+        ripple: of the errors that a patch of pixels shares.
+        tilt: the square of `Chart.tilt` there.
+    """
+
+    grain: Array
+    ripple: Array
+    tilt: Array
+    is_planar: Mask
+
+
+def measure_noise(chart: Chart, moments: Array, grid: tuple[int, int], tolerance: float) -> Noise:
+    """`moments` has a row for label 0, and then for each cell. `tolerance` multiplies every deviation."""
+    sizes = moments[:, SIZE]
+    heights = moments[:, Z] / np.maximum(sizes, 1)
+    sample = chart.points[2].reshape(-1)[sample_places(chart.mask, 4096)]
+    rounding = _rounding(chart, np.unique(sample), heights) + (_FLOAT_ERROR * np.abs(sample).max()) ** 2
+    grain, tilt = np.maximum(_by_distance(moments, heights), rounding), chart.tilt_at(heights) ** 2
+    spread = misfits(moments) / np.maximum(sizes - 3, 1)
+
+    # Cells with an edge or an outlier are left out of the blocks.
+    rows, columns = grid[0] // _BLOCK, grid[1] // _BLOCK
+    smooth = moments * (spread <= _ROUGHEST * _MOST_RIPPLE * grain)[:, None]
+    cells = smooth[1:].reshape(*grid, -1)[: rows * _BLOCK, : columns * _BLOCK]
+    blocks = cells.reshape(rows, _BLOCK, columns, _BLOCK, moments.shape[1]).sum(axis=1).sum(axis=2)
+    ripple = _by_distance(blocks.reshape(-1, moments.shape[1]), heights) - grain
+    grain, ripple, tilt = (
+        part * tolerance**2 for part in (grain, ripple.clip(0, _MOST_RIPPLE * grain), tilt)
+    )
+    is_planar = (sizes >= _FEWEST_PIXELS) & (spread <= _ROUGHEST * (grain + ripple) + _CREASE**2 * tilt)
+    return Noise(grain, ripple, tilt, is_planar)
+
+
+def _by_distance(windows: Array, heights: Array) -> Array:
+    """The usual variance about the planes of well-filled windows, interpolated at these heights."""
+    is_filled = windows[:, SIZE] >= max(_FEWEST_PIXELS, windows[:, SIZE].max(initial=0) / 2)
+    if not is_filled.any():
+        return np.zeros(len(heights))
+    windows = windows[sample_places(is_filled, 2048)]
+    freedom = windows[:, SIZE] - 3
+    # Wilson and Hilferty's quantile of chi-square undoes the bias of taking a low quantile.
+    bias = (1 - 2 / (9 * freedom) + _PLANAR_DEVIATE * np.sqrt(2 / (9 * freedom))) ** 3
+    return _banded(
+        windows[:, Z] / windows[:, SIZE], misfits(windows) / (freedom * bias), _PLANAR_SHARE, heights
+    )
+
+
+def _rounding(chart: Chart, levels: Array, heights: Array) -> Array:
+    """The variance of quantisation, which a window that lies within one level cannot show."""
+    if len(levels) < _FEWEST_LEVELS:
+        return np.zeros(len(heights))
+    steps = _banded(levels[1:], np.diff(levels), 0.25, heights)
+    return np.where(steps < _WIDEST_LEVEL * chart.tilt_at(heights), steps**2 / 12, 0)
+
+
+def _banded(keys: Array, values: Array, share: float, heights: Array) -> Array:
+    bands = np.array_split(np.argsort(keys, kind="stable"), min(_BANDS, len(keys) // _BAND_SIZE + 1))
+    middles = [keys[band[len(band) // 2]] for band in bands]
+    result: Array = np.interp(heights, middles, [np.sort(values[b])[int(share * len(b))] for b in bands])
+    return result

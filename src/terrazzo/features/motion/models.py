@@ -1,0 +1,112 @@
+"""Motions as polynomials in the image coordinates, fitted robustly to a sample of vectors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from terrazzo.core.arrays import Array
+from terrazzo.core.jit import step
+
+AFFINE, QUADRATIC = 3, 6  # terms: 1, x, y; then xx, xy, yy, which a turning camera or a slanted plane adds
+
+_TRIALS = 96
+_RAYLEIGH_MEDIAN = 1.1774
+_TUKEY = 3.5  # deviations beyond which a vector has no weight
+
+
+class Vectors(NamedTuple):
+    """Some pixels' terms, (n, 6), and flow, (n, 2)."""
+
+    terms: Array
+    flow: Array
+
+    def where(self, chosen: Array) -> "Vectors":
+        return Vectors(self.terms[chosen], self.flow[chosen])
+
+    def at_most(self, count: int) -> "Vectors":
+        stride = len(self.flow) // count + 1
+        return Vectors(self.terms[::stride], self.flow[::stride])
+
+    def errors(self, motion: Array) -> Array:
+        """The distance of each vector from a (6, 2) motion, or from each of (m, 6, 2)."""
+        apart = self.terms @ motion - self.flow
+        errors: Array = np.sqrt(apart[..., 0] ** 2 + apart[..., 1] ** 2)
+        return errors
+
+
+def terms_at(rows: Array, columns: Array, shape: tuple[int, ...]) -> Array:
+    """In coordinates that run from -1 to 1 along the longer side."""
+    x, y = (2 * columns - shape[1]) / max(shape), (2 * rows - shape[0]) / max(shape)
+    return np.stack(np.broadcast_arrays(1.0, x, y, x * x, x * y, y * y), axis=-1)
+
+
+def candidates(vectors: Vectors) -> Array:
+    """Affine motions through three vectors, near each other or far apart, and translations by one."""
+    count, rng = len(vectors.flow), np.random.default_rng(0)
+    triples = rng.integers(count, size=(_TRIALS, 3))
+    places = vectors.terms[:, 1:AFFINE]
+    apart = (places**2).sum(axis=1) - 2 * places[triples[::2, 0]] @ places.T
+    nearest = np.argpartition(apart, min(11, count - 1), axis=1)[:, :12]
+    triples[::2, 1:] = np.take_along_axis(nearest, rng.integers(nearest.shape[1], size=(len(nearest), 2)), 1)
+    motions = np.zeros((_TRIALS + _TRIALS // 3, QUADRATIC, 2))
+    motions[:_TRIALS, :AFFINE] = _solved(vectors.terms[triples, :AFFINE], vectors.flow[triples])
+    motions[_TRIALS:, 0] = vectors.flow[triples[::3, 1]]
+    return motions
+
+
+def fitted(vectors: Vectors, weights: Array, terms: int) -> Array:
+    """Weighted least squares with the first so many terms."""
+    motion = np.zeros((QUADRATIC, 2))
+    motion[:terms] = _solved(vectors.terms[:, :terms] * weights[:, None], vectors.flow * weights[:, None])
+    return motion
+
+
+def _solved(terms: Array, flow: Array) -> Array:
+    """A slight pull towards translation settles what points on a line leave open."""
+    transposed = terms.swapaxes(-1, -2)
+    pull = np.diag([1e-15] + [1e-9] * (terms.shape[-1] - 1))
+    solution: Array = np.linalg.solve(transposed @ terms + pull, transposed @ flow)
+    return solution
+
+
+def tukey(errors: Array, limit: float) -> Array:
+    """The square roots of Tukey's weights."""
+    weights: Array = np.maximum(1 - (errors / limit) ** 2, 0)
+    return weights
+
+
+def camera_motion(vectors: Vectors, least_noise: float) -> tuple[Array, float]:
+    """The motion that most vectors share, and the deviation of each component about it."""
+    trials = candidates(vectors)
+    errors = vectors.at_most(512).errors(trials)
+    third = errors.shape[1] // 3  # the background need not be the majority
+    limits = np.partition(errors, third, axis=1)[:, third]
+    motion, noise = trials[limits.argmin()], max(float(limits.min()), least_noise)
+    for terms in (AFFINE, AFFINE, *[QUADRATIC] * 6):
+        motion = fitted(vectors, tukey(vectors.errors(motion), _TUKEY * noise), terms)
+        errors = vectors.errors(motion)
+        close = errors[errors <= max(_TUKEY * noise, errors.min())]
+        noise = max(float(np.median(close)) / _RAYLEIGH_MEDIAN, least_noise)
+    return motion, noise
+
+
+@step
+def measure_errors(flow: Array, motion: Array, errors: Array, start: int, stop: int) -> None:
+    """`Vectors.errors` for some rows of a whole (rows, columns, 2) field."""
+    rows, columns = errors.shape
+    gain = 1 / max(rows, columns)
+    for row in range(start, stop):
+        y, line, out = (2 * row - rows) * gain, flow[row].reshape(-1), errors[row]
+        u0, v0 = (
+            motion[0, 0] + y * (motion[2, 0] + y * motion[5, 0]),
+            motion[0, 1] + y * (motion[2, 1] + y * motion[5, 1]),
+        )
+        u1, v1 = motion[1, 0] + y * motion[4, 0], motion[1, 1] + y * motion[4, 1]
+        u2, v2 = motion[3, 0], motion[3, 1]
+        for column in range(columns):
+            x = (2 * column - columns) * gain
+            du, dv = (
+                line[2 * column] - (u0 + x * (u1 + x * u2)),
+                line[2 * column + 1] - (v0 + x * (v1 + x * v2)),
+            )
+            out[column] = np.sqrt(np.float32(du * du + dv * dv))
