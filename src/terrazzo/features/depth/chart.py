@@ -14,6 +14,7 @@ from terrazzo.core.jit import step
 from terrazzo.core.sample import sample_places
 from terrazzo.features.base import encode_pixels
 from terrazzo.features.depth.input import Intrinsics
+from terrazzo.features.depth.planes import best_planes
 
 _THIN = 0.05  # the usual third coordinate; so far below a pixel that distances are measured along it
 _STRIDES = (8, 24)  # to the side, between the three depths that tell perspective from parallel rays
@@ -41,6 +42,9 @@ class Chart(NamedTuple):
     @property
     def is_perspective(self) -> bool:
         return self.tilt[1] > 0
+
+    def fitted_planes(self, moments: Array) -> Array:
+        return best_planes(moments, is_thin=self.is_perspective or not self.is_metric)
 
     def scene_planes(self, planes: Array) -> Array:
         """From the chart's planes, (n, 4): the unit normal n and the distance d of n . point = d."""

@@ -8,7 +8,7 @@ from terrazzo.core.partition import Partition
 from terrazzo.features.base import Columns
 from terrazzo.features.depth.chart import Chart, chart_of
 from terrazzo.features.depth.input import Intrinsics
-from terrazzo.features.depth.planes import best_planes, moments_of
+from terrazzo.features.depth.planes import moments_of
 
 
 def describe_planes(image: Image, intrinsics: Intrinsics | None, partition: Partition) -> Columns:
@@ -16,7 +16,7 @@ def describe_planes(image: Image, intrinsics: Intrinsics | None, partition: Part
     if partition.n_regions == 0:
         return {"residual": np.zeros(0)}
     chart, regions = chart_of(image, intrinsics), partition.regions
-    planes = best_planes(moments_of(chart.points, regions, 0, partition.n_regions))
+    planes = chart.fitted_planes(moments_of(chart.points, regions, 0, partition.n_regions))
     rows, columns = np.nonzero(regions)
     owners, values = regions[rows, columns], image.cube[rows, columns].astype(np.float64)
     if chart.is_metric:

@@ -15,7 +15,6 @@ from terrazzo.features.depth.planes import (
     TILT,
     X,
     Z,
-    best_planes,
     misfit,
     misfits,
     moments_of,
@@ -46,13 +45,13 @@ def find_facets(chart: Chart, tolerance: float) -> tuple[Labels, Array]:
     reach = _REACH * np.sqrt((spread + _LEAST_REACH**2 * moments[:, TILT]) / np.maximum(moments[:, SIZE], 1))
     reach[0] = 1
     labels, first_island = claim_pixels(
-        chart.points, chart.mask, cells, best_planes(moments) / reach[:, None]
+        chart.points, chart.mask, cells, chart.fitted_planes(moments) / reach[:, None]
     )
 
     leaders = 1 + np.argsort(-moments[1:, SIZE], kind="stable")[:_LEADERS]
     groups, merged = _merged(moments, _pairs(leaders, len(moments)))
     rest = moments_of(chart.points, labels, len(moments), int(labels.max()))
-    planes = np.vstack([best_planes(merged)[groups], best_planes(rest)])
+    planes = np.vstack([chart.fitted_planes(merged)[groups], chart.fitted_planes(rest)])
     if len(leaders):  # a few pixels cut off by missing depth fix no plane, but may lie on a known one
         islands = rest[first_island - len(moments) :]
         centres = islands[:, X : Z + 1] / islands[:, SIZE, None]

@@ -24,28 +24,46 @@ def claim_pixels(points: Array, mask: Mask, cells: Labels, planes: Array) -> tup
 
     After the facets come areas that fit none, and then, from the number returned, small islands.
     """
-    labels = enlarged(_cores(cells), mask)
+    is_thick = _is_thick(cells, len(planes))
+    labels = enlarged(_cores(cells) * is_thick[cells], mask)
     flat, coordinates, planes = labels.reshape(-1), points.reshape(3, -1), planes.astype(np.float32)
-    free = np.flatnonzero(mask & (labels == 0))
-    _flood(coordinates, planes, labels, free, _Offers.for_pixels(free, labels.shape, _LEVELS))
-    free = free[flat[free] == 0]
+
+    def flood(free: Array, levels: int) -> Array:
+        _flood(coordinates, planes, labels, free, _Offers.for_pixels(free, labels.shape, levels))
+        left: Array = free[flat[free] == 0]
+        return left
+
+    free = flood(np.flatnonzero(mask & (labels == 0)), _LEVELS)
+    # A single row of cells may just straddle a crease or a step. If the others left most of it, it is real.
+    rows, columns = np.divmod(free, mask.shape[1])
+    owners = cells[rows // CELL, columns // CELL]
+    is_real = 2 * np.bincount(owners, minlength=len(planes)) > CELL**2 * np.bincount(cells.ravel())
+    flat[free] = owners * (is_real & ~is_thick)[owners]
+    free = flood(free[flat[free] == 0], _LEVELS)
+
     areas = connected_components((mask & (labels == 0)).astype(np.int32))[0].reshape(-1)[free]
     is_large = np.bincount(areas) >= _SMALLEST_REST
     flat[free] = ((np.cumsum(is_large) + len(planes) - 1) * is_large)[areas]
-    free, areas = free[~is_large[areas]], areas[~is_large[areas]]
-    _flood(coordinates, planes, labels, free, _Offers.for_pixels(free, labels.shape, 2 * _LEVELS))
-    first_island, is_island = len(planes) + np.count_nonzero(is_large), flat[free] == 0
-    flat[free[is_island]] = first_island + np.unique(areas[is_island], return_inverse=True)[1]
+    islands = np.searchsorted(free, flood(free[~is_large[areas]], 2 * _LEVELS))
+    first_island = len(planes) + np.count_nonzero(is_large)
+    flat[free[islands]] = first_island + np.unique(areas[islands], return_inverse=True)[1]
     return labels, int(first_island)
 
 
+def _is_thick(cells: Labels, count: int) -> Mask:
+    """Whether each label holds a square of four cells."""
+    corner = cells[:-1, :-1]
+    is_square = (corner == cells[1:, :-1]) & (corner == cells[:-1, 1:]) & (corner == cells[1:, 1:])
+    return np.bincount(corner[is_square], minlength=count) > 0
+
+
 def _cores(cells: Labels) -> Labels:
-    """The cells whose four neighbours are of their own facet; of a thin facet, all."""
+    """The cells whose four neighbours are of their own facet; of a narrow facet, all."""
     around = np.pad(cells, 1, "edge")
     is_core = (around[:-2, 1:-1] == cells) & (around[2:, 1:-1] == cells)
     is_core &= (around[1:-1, :-2] == cells) & (around[1:-1, 2:] == cells)
-    is_thin = 4 * np.bincount(cells.ravel(), is_core.ravel()) < np.bincount(cells.ravel())
-    cores: Labels = cells * (is_core | is_thin[cells])
+    is_narrow = 4 * np.bincount(cells.ravel(), is_core.ravel()) < np.bincount(cells.ravel())
+    cores: Labels = cells * (is_core | is_narrow[cells])
     return cores
 
 

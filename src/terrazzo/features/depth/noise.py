@@ -7,7 +7,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.sample import sample_places
 from terrazzo.features.depth.chart import Chart
-from terrazzo.features.depth.planes import Z, misfits
+from terrazzo.features.depth.planes import ZZ, Z, misfits
 from terrazzo.regions.merging import SIZE
 
 _BLOCK = 4  # cells along a side
@@ -16,6 +16,7 @@ _PLANAR_SHARE = 0.35  # of the windows in a band, so many at least are taken to 
 _PLANAR_DEVIATE = -0.385  # that quantile of the normal distribution
 _FEWEST_PIXELS = 6
 _ROUGHEST, _CREASE = 9.0, 0.15  # what a planar cell may stray by, in variances of noise and in tilts
+_AIM = 0.1  # the error in a ray's direction, in about pixels
 _FLOAT_ERROR = 1e-6
 _MOST_RIPPLE = 16.0  # times the grain; more is the shape of the scene
 _FEWEST_LEVELS, _WIDEST_LEVEL = 8, 8.0  # fewer, or steps of more tilts, are terraces and not rounding
@@ -51,9 +52,10 @@ def measure_noise(chart: Chart, moments: Array, grid: tuple[int, int], tolerance
     cells = smooth[1:].reshape(*grid, -1)[: rows * _BLOCK, : columns * _BLOCK]
     blocks = cells.reshape(rows, _BLOCK, columns, _BLOCK, moments.shape[1]).sum(axis=1).sum(axis=2)
     ripple = _by_distance(blocks.reshape(-1, moments.shape[1]), heights) - grain
-    grain, ripple, tilt = (
-        part * tolerance**2 for part in (grain, ripple.clip(0, _MOST_RIPPLE * grain), tilt)
-    )
+    ripple = ripple.clip(0, _MOST_RIPPLE * grain)
+    if chart.is_perspective:  # a ray that is slightly off meets a steep surface at quite another depth
+        grain = grain + _AIM**2 * np.maximum(moments[:, ZZ] / np.maximum(sizes, 1) - heights**2, 0)
+    grain, ripple, tilt = (variance * tolerance**2 for variance in (grain, ripple, tilt))
     is_planar = (sizes >= _FEWEST_PIXELS) & (spread <= _ROUGHEST * (grain + ripple) + _CREASE**2 * tilt)
     return Noise(grain, ripple, tilt, is_planar)
 

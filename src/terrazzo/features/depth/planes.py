@@ -81,13 +81,18 @@ def misfits(moments: Array) -> Array:
     return result
 
 
-def best_planes(moments: Array) -> Array:
-    """(n, 4): a unit normal and an offset, whose product with (x, y, z, 1) is a point's distance."""
+def best_planes(moments: Array, is_thin: bool) -> Array:
+    """(n, 4): a unit normal and an offset, whose product with (x, y, z, 1) is a point's distance.
+
+    `is_thin` says that the third coordinate is far the shortest, so that no true plane is upright.
+    """
     sizes = np.maximum(moments[:, SIZE, None], 1)
     means = moments[:, X : Z + 1] / sizes
     scatter = moments[:, [[XX, XY, XZ], [XY, YY, YZ], [XZ, YZ, ZZ]]] / sizes[..., None]
     scatter -= means[:, :, None] * means[:, None]
     # Points in one line fix no plane; take the one that faces most nearly along the third axis.
     scatter[:, [0, 1], [0, 1]] += 1e-9 * (np.trace(scatter, axis1=1, axis2=2)[:, None] + 1)
+    if is_thin:
+        scatter[:, [0, 1], [0, 1]] += 2 * scatter[:, 2:, 2]
     normals = np.linalg.eigh(scatter)[1][..., 0]
     return np.column_stack([normals, -(normals * means).sum(axis=1)])

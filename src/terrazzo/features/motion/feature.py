@@ -13,13 +13,13 @@ from terrazzo.features.edges import RAYLEIGH_QUARTILE
 from terrazzo.features.motion.cells import cell_size, object_pixels, relative_cells, smear_of
 from terrazzo.features.motion.input import FlowFeature, known_flow
 from terrazzo.features.motion.layers import errors_of, find_layers, label_layers
-from terrazzo.features.motion.models import Vectors, camera_motion, terms_at
+from terrazzo.features.motion.models import Vectors, camera_motion, model_error, terms_at
 from terrazzo.features.motion.objects import find_objects
 from terrazzo.features.motion.parts import find_parts
 from terrazzo.regions.components import connected_components
 
 _SAMPLE = 4096
-_MODEL_ERROR = 0.002  # of the flow's size: what a polynomial misses of a true perspective motion
+_LEAST_NOISE = 0.002  # of the flow's size, so that even an exact field has a tolerance
 _DEVIATIONS = 3.0  # of the noise, for a cell to be moving
 _MOTION_RANGE = 0.25  # of the field's range, so that the background stays the first class to part
 _RESOLUTION = 0.01  # so fine that motions found to differ fall in separate bins
@@ -53,7 +53,7 @@ class Motions(Encoder):
         rows, columns = np.unravel_index(sample_places(mask, _SAMPLE), mask.shape)
         vectors = Vectors(terms_at(rows, columns, mask.shape), flow[rows, columns].astype(np.float64))
         size = float(np.quantile(np.hypot(*vectors.flow.T), 0.75) or abs(vectors.flow).max() or 1)
-        camera, noise = camera_motion(vectors, _MODEL_ERROR * size)
+        camera, noise = camera_motion(vectors, _LEAST_NOISE * size)
 
         labels, in_layer, table = mask.astype(np.int32), np.zeros_like(mask), [np.zeros((2, 3))]
         if layers := find_layers(vectors, camera, noise):
@@ -63,7 +63,7 @@ class Motions(Encoder):
             for number, layer in enumerate(layers, start=2):
                 terms = vectors.terms[labels[rows, columns] == number]
                 table.append(np.array([[1, *(terms.sum(axis=0) @ (layer - camera) / max(len(terms), 1))]]))
-        if found := _moving_parts(flow, camera, in_layer, _MODEL_ERROR * size):
+        if found := _moving_parts(flow, camera, in_layer, _LEAST_NOISE * size):
             labels = np.where((found[0] > 0) & mask & ~in_layer, found[0] + np.int32(len(layers) + 1), labels)
             table.append(found[1])
         motions = np.vstack(table)
@@ -84,7 +84,7 @@ def _moving_parts(
     relative, is_layer = relative_cells(flow, camera, cell), in_layer[::cell, ::cell]
     speeds, smear = np.hypot(*relative), smear_of(flow, cell)
     noise = max(float(np.quantile(speeds, 0.25)) / RAYLEIGH_QUARTILE, least_noise)
-    least_speed = max(_DEVIATIONS * noise, _ESTIMATOR_ERROR if smear else 0)
+    least_speed = max(_DEVIATIONS * noise, _ESTIMATOR_ERROR if smear else 0, model_error(camera))
     speeds = (minimum_filter(speeds, 3) if smear else speeds) * ~is_layer
     objects = find_objects(relative, speeds, least_speed, maximum_filter(is_layer, _FRINGE))
     if objects is None:

@@ -8,7 +8,15 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.threads import map_spans
 from terrazzo.features.motion.gaps import filled
-from terrazzo.features.motion.models import AFFINE, Vectors, candidates, fitted, measure_errors, tukey
+from terrazzo.features.motion.models import (
+    AFFINE,
+    Vectors,
+    candidates,
+    fitted,
+    measure_errors,
+    model_error,
+    tukey,
+)
 
 _REACH = 4.0  # deviations
 _MOST_LAYERS, _MOST_FAILURES = 16, 2
@@ -35,7 +43,7 @@ def find_layers(vectors: Vectors, camera: Array, noise: float) -> list[Array]:
         is_layer = len(members.flow) >= max(
             _FEWEST_VECTORS, _PURITY * np.count_nonzero(errors <= _MOAT * reach)
         )
-        if is_layer and np.median(members.errors(camera)) > _MOAT * reach:
+        if is_layer and np.median(members.errors(camera)) > max(_MOAT * reach, model_error(camera)):
             layers.append(motion)
             free = free.where(errors > reach)
         else:
@@ -63,7 +71,7 @@ def label_layers(flow: Array, mask: Mask, motions: list[Array], noise: float) ->
     for number, motion in enumerate(motions, start=1):
         errors = errors_of(flow, motion)
         best[errors < least], least = number, np.fmin(least, errors)
-        fits += errors <= _REACH * noise
+        fits += errors <= max(_REACH * noise, model_error(motion))
     # Far from every pixel that fits, the closest motion is a better guess than the closest pixel's.
     labels = best * ((fits == 1) | ~maximum_filter(fits > 0, 2 * _WINDOW - 1))
     needed = np.minimum(uniform_filter(mask.astype(np.float32), _WINDOW) / 4, (_COMPANY - 0.5) / _WINDOW**2)

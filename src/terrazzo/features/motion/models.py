@@ -10,7 +10,9 @@ from terrazzo.core.jit import step
 AFFINE, QUADRATIC = 3, 6  # terms: 1, x, y; then xx, xy, yy, which a turning camera or a slanted plane adds
 
 _TRIALS = 96
+_FEWEST_ROUNDS, _MOST_ROUNDS = 7, 40
 _RAYLEIGH_MEDIAN = 1.1774
+_NEXT_TERMS = 0.15  # of the size of the quadratic ones
 _TUKEY = 3.5  # deviations beyond which a vector has no weight
 
 
@@ -82,12 +84,23 @@ def camera_motion(vectors: Vectors, least_noise: float) -> tuple[Array, float]:
     third = errors.shape[1] // 3  # the background need not be the majority
     limits = np.partition(errors, third, axis=1)[:, third]
     motion, noise = trials[limits.argmin()], max(float(limits.min()), least_noise)
-    for terms in (AFFINE, AFFINE, *[QUADRATIC] * 6):
+    support = 0
+    for round_number in range(_MOST_ROUNDS):
+        terms = AFFINE if round_number < 2 else QUADRATIC
         motion = fitted(vectors, tukey(vectors.errors(motion), _TUKEY * noise), terms)
         errors = vectors.errors(motion)
         close = errors[errors <= max(_TUKEY * noise, errors.min())]
         noise = max(float(np.median(close)) / _RAYLEIGH_MEDIAN, least_noise)
+        # A model that fits only part of a curved field spreads over the rest a little in each round.
+        if round_number >= _FEWEST_ROUNDS and len(close) < 1.002 * support:
+            break
+        support = len(close)
     return motion, noise
+
+
+def model_error(camera: Array) -> float:
+    """How far a perspective motion may lie from this polynomial, judged by the last terms that it has."""
+    return _NEXT_TERMS * float(np.linalg.norm(camera[AFFINE:]))
 
 
 @step
