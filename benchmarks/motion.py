@@ -41,7 +41,7 @@ def main() -> None:
         paths = [path.with_name(f"{int(path.name[:5]) + step:05d}.jpg") for step in (0, 1)]
         first, second, truth = (cv2.imread(str(file), cv2.IMREAD_GRAYSCALE) for file in (*paths, path))
         pairs.append((*timed(estimator.calc, first, second, None), truth))
-    print(f"{len(pairs)} frame pairs, two classes; terrazzo and DIS run on one thread")
+    print(f"{len(pairs)} frame pairs, on which constants were set; terrazzo and DIS on one thread")
     print(f"{'':<24}{'Jaccard':>8}{'least':>7}{'median ms':>11}")
     for name, segment in (
         ("flow", lambda flow: tz.segment(flow, features="flow", n_classes=2, workers=1).classes),

@@ -61,6 +61,7 @@ def main() -> None:
         (picture(path) / np.float32(1000), picture(str(path).replace("_depth", "_label")))
         for path in sorted((SHARED / "data/range/mosd").glob("*_depth.png"))
     ]
+    print('constants were set on these scenes; "+20 mm" is synpeb with that much noise along each ray')
     print("correct planes; Jaccard of the table; median ms for 640 x 480 on one thread")
     print(
         f"{'':<20}{'synpeb':>8}{'+20 mm':>8}{'icl':>7}{'mosd mean':>11}{'least':>7}{'ms icl':>8}{'mosd':>6}"

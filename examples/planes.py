@@ -21,7 +21,7 @@ def hits(low, high):
 depth = hits([-2, -1.2, -1], [2.8, 1.3, 3.4])[1]
 for corners in ([0.9, 0.7, 1.6], [1.6, 1.3, 2.2]), ([0.3, -0.3, 3.25], [1.3, 0.3, 3.4]):
     enters, leaves = hits(*corners)
-    depth = np.where((0 < enters) & (enters < leaves), enters, depth)
+    depth = np.where((enters > 0) & (enters < leaves), enters, depth)
 depth += np.random.default_rng(0).normal(0, 0.0008 * depth**2)
 depth[np.hypot(rows - 150, columns - 560) < 30] = 0  # a mirror, where the sensor measures nothing
 

@@ -13,6 +13,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
 from terrazzo.core.image import Image
+from terrazzo.core.jit import step
 from terrazzo.core.partition import Partition
 from terrazzo.core.sample import Sample, draw_sample
 from terrazzo.core.threads import map_spans
@@ -64,7 +65,22 @@ def painted(labels: Labels, vectors: Array) -> Array:
     """Planar float32 values that hold row `label` of `vectors` at each pixel, and 0 at label 0."""
     table = np.zeros(vectors.shape[::-1], np.float32)
     table[:, 1:] = vectors[1:].T
-    return table.take(labels, axis=1)
+    planes = np.empty((len(table), labels.size), np.float32)
+    map_spans(_paint, labels.size, 1, labels.reshape(-1), table, planes)
+    return planes.reshape(len(table), *labels.shape)
+
+
+@step
+def _paint(labels: Labels, table: Array, planes: Array, start: int, stop: int) -> None:
+    while start < stop:  # run by run, since filling is faster than looking up each pixel
+        label, end = labels[start], start + 1
+        while end < stop and labels[np.uint64(end)] == label:
+            end += 1
+        for channel in range(len(table)):
+            run, value = planes[channel][start:end], table[channel, label]
+            for pixel in range(len(run)):
+                run[pixel] = value
+        start = end
 
 
 def encode_pixels(image: Image, channels: int, convert: Callable[[Array, Array, int], None]) -> Array:

@@ -127,6 +127,12 @@ def test_a_small_field_of_noise_is_one_region(features, shape):
     assert result.n_regions == len(result.motions()) == 1
 
 
+def test_the_whole_numbers_of_block_matching_are_no_layers():
+    flow, truth = three_objects(CAMERAS["panning"])
+    assert tz.segment(np.round(spoiled(CAMERAS["panning"], 0.5)), features="flow").n_regions == 1
+    assert accuracy(tz.segment(np.round(spoiled(flow, 0.4)), features="flow").classes, truth) > 0.99
+
+
 def test_a_model_serves_frames_whose_camera_moves_otherwise(tmp_path):
     flows = [spoiled(camera + DISC[..., None] * [3, 1]) for camera in CAMERAS.values()]
     tz.fit(flows[:2], features="flow", n_classes=2).save(tmp_path / "model.json")

@@ -12,14 +12,16 @@ from terrazzo.features.base import Encoder, painted
 from terrazzo.features.edges import RAYLEIGH_QUARTILE
 from terrazzo.features.motion.cells import cell_size, object_pixels, relative_cells, smear_of
 from terrazzo.features.motion.input import FlowFeature, known_flow
-from terrazzo.features.motion.layers import errors_of, find_layers, label_layers
-from terrazzo.features.motion.models import Vectors, camera_motion, model_error, terms_at
+from terrazzo.features.motion.layers import find_layers, label_layers
+from terrazzo.features.motion.models import Vectors, camera_motion, errors_of, model_error, terms_at
 from terrazzo.features.motion.objects import find_objects
 from terrazzo.features.motion.parts import find_parts
 from terrazzo.regions.components import connected_components
+from terrazzo.regions.tree import relabel
 
 _SAMPLE = 4096
 _LEAST_NOISE = 0.002  # of the flow's size, so that even an exact field has a tolerance
+_MOST_EXACT, _ROUNDING = 6, 0.4  # more whole-number vectors come from block matching, with this noise
 _DEVIATIONS = 3.0  # of the noise, for a cell to be moving
 _MOTION_RANGE = 0.25  # of the field's range, so that the background stays the first class to part
 _RESOLUTION = 0.01  # so fine that motions found to differ fall in separate bins
@@ -52,8 +54,8 @@ class Motions(Encoder):
         flow, mask = known_flow(image), image.mask
         rows, columns = np.unravel_index(sample_places(mask, _SAMPLE), mask.shape)
         vectors = Vectors(terms_at(rows, columns, mask.shape), flow[rows, columns].astype(np.float64))
-        size = float(np.quantile(np.hypot(*vectors.flow.T), 0.75) or abs(vectors.flow).max() or 1)
-        camera, noise = camera_motion(vectors, _LEAST_NOISE * size)
+        least_noise = _least_noise(vectors.flow)
+        camera, noise = camera_motion(vectors, least_noise)
 
         labels, in_layer, table = mask.astype(np.int32), np.zeros_like(mask), [np.zeros((2, 3))]
         if layers := find_layers(vectors, camera, noise):
@@ -63,8 +65,8 @@ class Motions(Encoder):
             for number, layer in enumerate(layers, start=2):
                 terms = vectors.terms[labels[rows, columns] == number]
                 table.append(np.array([[1, *(terms.sum(axis=0) @ (layer - camera) / max(len(terms), 1))]]))
-        if found := _moving_parts(flow, camera, in_layer, _LEAST_NOISE * size):
-            labels = np.where((found[0] > 0) & mask & ~in_layer, found[0] + np.int32(len(layers) + 1), labels)
+        if found := _moving_parts(flow, camera, in_layer, least_noise):
+            np.add(found[0], len(layers) + 1, out=labels, where=(found[0] > 0) & mask & ~in_layer)
             table.append(found[1])
         motions = np.vstack(table)
         motions[:, 1:] *= _MOTION_RANGE / (np.hypot(*motions[:, 1:].T).max() or 1)
@@ -72,6 +74,13 @@ class Motions(Encoder):
         motions[2:, 0] += 4 * _RESOLUTION / FULL_RANGE * np.arange(1, len(motions) - 1)
         values = painted(labels, FULL_RANGE * motions)
         return Field(values, mask, np.zeros(3), 1 / FULL_RANGE, np.zeros(3), resolution=_RESOLUTION)
+
+
+def _least_noise(flow: Array) -> float:
+    is_whole = np.array_equal(flow, np.round(flow))
+    if is_whole and len(np.unique(flow, axis=0)) > _MOST_EXACT:
+        return _ROUNDING
+    return _LEAST_NOISE * float(np.quantile(np.hypot(*flow.T), 0.75) or abs(flow).max() or 1)
 
 
 def _moving_parts(
@@ -82,7 +91,7 @@ def _moving_parts(
 
     cell = cell_size(flow.shape[:2])
     relative, is_layer = relative_cells(flow, camera, cell), in_layer[::cell, ::cell]
-    speeds, smear = np.hypot(*relative), smear_of(flow, cell)
+    speeds, smear = np.linalg.norm(relative, axis=0), smear_of(flow, cell)
     noise = max(float(np.quantile(speeds, 0.25)) / RAYLEIGH_QUARTILE, least_noise)
     least_speed = max(_DEVIATIONS * noise, _ESTIMATOR_ERROR if smear else 0, model_error(camera))
     speeds = (minimum_filter(speeds, 3) if smear else speeds) * ~is_layer
@@ -91,5 +100,5 @@ def _moving_parts(
         return None
     parts, motions = find_parts(objects, relative)
     areas, owners = connected_components(object_pixels(objects, parts, errors_of(flow, camera), cell, smear))
-    owners[np.bincount(areas.ravel()) < _CRUMB] = 0
-    return owners.take(areas), motions
+    owners[np.bincount(areas[areas > 0], minlength=1) < _CRUMB] = 0
+    return relabel(areas, owners), motions

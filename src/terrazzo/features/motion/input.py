@@ -18,8 +18,10 @@ class FlowFeature(Feature):
             raise InputError(f"a flow field has shape (rows, columns, 2), not {image.data.shape}; {advice}")
         if image.data.dtype.kind in "ub":
             raise InputError(f"a flow field has signed values, and these are {image.data.dtype}; {advice}")
+        if -UNKNOWN <= float(image.data.min()) and float(image.data.max()) <= UNKNOWN:
+            return image
         known = abs(image.data) <= np.float64(UNKNOWN)
-        return image if known.all() else image.restricted(known[..., 0] & known[..., 1])
+        return image.restricted(known[..., 0] & known[..., 1])
 
     def class_columns(self, image: Image, partition: Partition) -> Columns:
         return describe_motions(image.data, partition.classes)
@@ -33,7 +35,6 @@ class FlowFeature(Feature):
 
 
 def known_flow(image: Image) -> Array:
-    """A float32 copy of the vectors, NaN where they are unknown."""
-    flow = np.full(image.data.shape, np.nan, np.float32)
-    np.copyto(flow, image.data, "unsafe", True if image.mask.all() else image.mask[..., None])
-    return flow
+    """The vectors as float32, NaN where they are unknown."""
+    data = image.data if image.mask.all() else np.where(image.mask[..., None], image.data, np.nan)
+    return np.require(data, np.float32, ["C", "W"])  # one layout, so that no kernel compiles twice

@@ -6,14 +6,13 @@ Such a pixel needs no help from its neighbours, so layers may interleave, as und
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
-from terrazzo.core.threads import map_spans
 from terrazzo.features.motion.gaps import filled
 from terrazzo.features.motion.models import (
     AFFINE,
     Vectors,
     candidates,
     fitted,
-    measure_errors,
+    errors_of,
     model_error,
     tukey,
 )
@@ -50,13 +49,6 @@ def find_layers(vectors: Vectors, camera: Array, noise: float) -> list[Array]:
             failures += 1
         untried = untried.where(untried.errors(motion) > reach)
     return layers
-
-
-def errors_of(flow: Array, motion: Array) -> Array:
-    """Each pixel's distance from the motion."""
-    errors = np.empty(flow.shape[:2], np.float32)
-    map_spans(measure_errors, len(flow), flow.shape[1] // 4, flow, motion, errors)
-    return errors
 
 
 def label_layers(flow: Array, mask: Mask, motions: list[Array], noise: float) -> tuple[Labels, Mask]:

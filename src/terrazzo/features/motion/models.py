@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from terrazzo.core.arrays import Array
-from terrazzo.core.jit import step
+from terrazzo.core.jit import inline, kernel, step
+from terrazzo.core.threads import map_spans
 
 AFFINE, QUADRATIC = 3, 6  # terms: 1, x, y; then xx, xy, yy, which a turning camera or a slanted plane adds
 
@@ -26,14 +27,13 @@ class Vectors(NamedTuple):
         return Vectors(self.terms[chosen], self.flow[chosen])
 
     def at_most(self, count: int) -> "Vectors":
-        stride = len(self.flow) // count + 1
-        return Vectors(self.terms[::stride], self.flow[::stride])
+        stride = -(-len(self.flow) // count)
+        return Vectors(self.terms[::stride].copy(), self.flow[::stride].copy())
 
     def errors(self, motion: Array) -> Array:
         """The distance of each vector from a (6, 2) motion, or from each of (m, 6, 2)."""
-        apart = self.terms @ motion - self.flow
-        errors: Array = np.sqrt(apart[..., 0] ** 2 + apart[..., 1] ** 2)
-        return errors
+        errors = _sample_errors(self.terms, self.flow, motion.reshape(-1, QUADRATIC, 2))
+        return errors.reshape(*motion.shape[:-2], len(self.flow))
 
 
 def terms_at(rows: Array, columns: Array, shape: tuple[int, ...]) -> Array:
@@ -44,6 +44,7 @@ def terms_at(rows: Array, columns: Array, shape: tuple[int, ...]) -> Array:
 
 def candidates(vectors: Vectors) -> Array:
     """Affine motions through three vectors, near each other or far apart, and translations by one."""
+    vectors = vectors.at_most(1024)
     count, rng = len(vectors.flow), np.random.default_rng(0)
     triples = rng.integers(count, size=(_TRIALS, 3))
     places = vectors.terms[:, 1:AFFINE]
@@ -103,23 +104,43 @@ def model_error(camera: Array) -> float:
     return _NEXT_TERMS * float(np.linalg.norm(camera[AFFINE:]))
 
 
+@inline
+def motion_at(motion: Array, row: int, column: int, shape: tuple[int, int]) -> tuple[float, float]:
+    """`terms_at(row, column, shape) @ motion`."""
+    gain = 1 / max(shape)
+    x, y = (2 * column - shape[1]) * gain, (2 * row - shape[0]) * gain
+    return _polynomial(motion[:, 0], x, y), _polynomial(motion[:, 1], x, y)
+
+
+@inline
+def _polynomial(terms: Array, x: float, y: float) -> float:
+    value: float = terms[0] + y * (terms[2] + y * terms[5]) + x * (terms[1] + y * terms[4] + x * terms[3])
+    return value
+
+
+def errors_of(flow: Array, motion: Array) -> Array:
+    """Each pixel's distance from the motion."""
+    errors = np.empty(flow.shape[:2], np.float32)
+    map_spans(_pixel_errors, len(flow), flow.shape[1] // 4, flow, motion, errors)
+    return errors
+
+
 @step
-def measure_errors(flow: Array, motion: Array, errors: Array, start: int, stop: int) -> None:
-    """`Vectors.errors` for some rows of a whole (rows, columns, 2) field."""
+def _pixel_errors(flow: Array, motion: Array, errors: Array, start: int, stop: int) -> None:
     rows, columns = errors.shape
-    gain = 1 / max(rows, columns)
     for row in range(start, stop):
-        y, line, out = (2 * row - rows) * gain, flow[row].reshape(-1), errors[row]
-        u0, v0 = (
-            motion[0, 0] + y * (motion[2, 0] + y * motion[5, 0]),
-            motion[0, 1] + y * (motion[2, 1] + y * motion[5, 1]),
-        )
-        u1, v1 = motion[1, 0] + y * motion[4, 0], motion[1, 1] + y * motion[4, 1]
-        u2, v2 = motion[3, 0], motion[3, 1]
+        line, out = flow[row].reshape(-1), errors[row]
         for column in range(columns):
-            x = (2 * column - columns) * gain
-            du, dv = (
-                line[2 * column] - (u0 + x * (u1 + x * u2)),
-                line[2 * column + 1] - (v0 + x * (v1 + x * v2)),
-            )
-            out[column] = np.sqrt(np.float32(du * du + dv * dv))
+            u, v = motion_at(motion, row, column, (rows, columns))
+            out[column] = np.sqrt(np.float32((line[2 * column] - u) ** 2 + (line[2 * column + 1] - v) ** 2))
+
+
+@kernel
+def _sample_errors(terms: Array, flow: Array, motions: Array) -> Array:
+    xs, ys, us, vs = terms[:, 1].copy(), terms[:, 2].copy(), flow[:, 0].copy(), flow[:, 1].copy()
+    errors = np.empty((len(motions), len(flow)))
+    for motion, out in zip(motions, errors):  # noqa: B905 - Numba has no strict zip
+        for i in range(len(out)):
+            u, v = _polynomial(motion[:, 0], xs[i], ys[i]), _polynomial(motion[:, 1], xs[i], ys[i])
+            out[i] = np.sqrt((us[i] - u) ** 2 + (vs[i] - v) ** 2)
+    return errors

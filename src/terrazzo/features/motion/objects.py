@@ -11,9 +11,10 @@ _SMALLEST = 9  # cells
 _SIZE_POWER = 0.7  # below 1, so that a fast small area can beat a slow wide one
 _HALO = 11  # cells across the window in which an object's motion fades
 _CLUTTER_SHARE, _CLUTTER_PULL = 0.85, 0.6  # the background's high quantile, and its weight in the threshold
-_PLATEAU, _SCATTERS = 0.9, 2.0  # a rigid object ends where its speed falls to this share, less its scatter
+_PLATEAU, _SCATTERS = 0.95, 2.0  # a rigid object ends where its speed falls to this share, less its scatter
 _MAIN, _MINOR = 0.4, 0.05  # of the weight of the heaviest object
 _OUTLINE = 0.6  # the speed just outside an object is below this share of that on its rim
+_CONTACT_POWER = 2.0  # what lies along the frame is more likely near background than an object
 _FRAME = 5  # cells along the frame's edge, where flow fails as things leave the view
 
 
@@ -39,7 +40,7 @@ def find_objects(relative: Array, speeds: Array, least_speed: float, is_fringe: 
     extent, level = _strongest_area(speeds)
     if level <= least_speed:
         return None
-    lengths, worth = np.hypot(*relative), np.minimum(speeds, 2 * level)
+    lengths, worth = np.linalg.norm(relative, axis=0), np.minimum(speeds, 2 * level)
     for _ in range(2):  # the extent of the objects and the clutter outside them depend on each other
         outside = lengths[~maximum_filter(extent, _HALO)]
         clutter = float(np.quantile(outside, _CLUTTER_SHARE)) if outside.size else 0.0
@@ -48,7 +49,7 @@ def find_objects(relative: Array, speeds: Array, least_speed: float, is_fringe: 
         extent = (weights >= _MAIN * weights.max())[areas]
     limits = np.full(len(weights), np.inf)
     for number in np.flatnonzero(weights > _MINOR * weights.max()):
-        limits[number] = max(threshold, _plateau(relative[:, areas == number]))
+        limits[number] = max(threshold, _plateau(relative.reshape(2, -1)[:, np.flatnonzero(areas == number)]))
     thresholds = limits[areas]
     is_moving = speeds > thresholds
 
@@ -66,11 +67,15 @@ def find_objects(relative: Array, speeds: Array, least_speed: float, is_fringe: 
 def _strongest_area(speeds: Array) -> tuple[Mask, float]:
     """Of the connected areas above any speed, the one best in speed and size together; and that speed."""
     ordered = np.sort(speeds, axis=None)
+    levels = np.unique(ordered[((1 - np.geomspace(0.5, 0.001, 20)) * (len(ordered) - 1)).astype(int)])
+    rises = levels - ordered[len(ordered) // 4]
+    bounds = rises * (len(ordered) - np.searchsorted(ordered, levels)) ** _SIZE_POWER  # were all one area
     best, area, level = 0.0, np.zeros(speeds.shape, bool), 0.0
-    for speed in np.unique(ordered[((1 - np.geomspace(0.5, 0.001, 20)) * (len(ordered) - 1)).astype(int)]):
-        areas, weights = _weighed(speeds >= speed, None)
-        if (strength := (speed - ordered[len(ordered) // 4]) * weights.max()) > best:
-            best, area, level = strength, areas == weights.argmax(), float(speed)
+    for index in np.argsort(-bounds, kind="stable"):
+        if bounds[index] > best:
+            areas, weights = _weighed(speeds >= levels[index], None)
+            if (strength := rises[index] * weights.max()) > best:
+                best, area, level = strength, areas == weights.argmax(), float(levels[index])
     return area, level
 
 
@@ -80,7 +85,8 @@ def _weighed(chosen: Mask, worth: Array | None) -> tuple[Labels, Array]:
     sizes = np.bincount(areas.ravel())
     frame = np.concatenate([areas[0], areas[-1], areas[:, 0], areas[:, -1]])
     weights = sizes**_SIZE_POWER if worth is None else np.bincount(areas.ravel(), worth.ravel())
-    weights *= (sizes >= _SMALLEST) / (1 + np.bincount(frame, minlength=len(sizes)) / np.sqrt(sizes + 1))
+    contact = np.bincount(frame, minlength=len(sizes)) / np.sqrt(sizes + 1)  # in widths of the area
+    weights *= (sizes >= _SMALLEST) / (1 + contact) ** _CONTACT_POWER
     weights[0] = 0
     return areas, weights
 
