@@ -58,7 +58,7 @@ def fit(
     if not isinstance(sources, Sequence) or len(sources) == 0:
         raise InputError("there are no images to fit to; give a list of images or paths")
     first = as_image(sources[0], mask=mask, channel_axis=channel_axis)
-    sensor, feature = Sensor.of(first), choose_feature(features, first)
+    sensor, feature = Sensor.of(first), choose_feature(features, first).at_scale(scale)
     grouping = choose_method(method, feature)
     del first
 

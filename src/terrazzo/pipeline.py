@@ -70,7 +70,7 @@ def segment(
     image = as_image(source, mask=mask, channel_axis=channel_axis)
     with use_workers(workers):
         if model is None:
-            feature = choose_feature(features, image)
+            feature = choose_feature(features, image).at_scale(scale)
             grouping = choose_method(method, feature)
             field, encoder = _encode(image, feature, seed)
         else:
@@ -112,7 +112,7 @@ def clusters(
     """
     request = Request(scale=scale, seed=seed)
     image = as_image(source, mask=mask, channel_axis=channel_axis)
-    feature = choose_feature(features, image)
+    feature = choose_feature(features, image).at_scale(scale)
     grouping = choose_method(method)
     if not isinstance(grouping, VotingMethod):
         raise InputError(f"{grouping.name} finds its classes all at once; use method='fsd' or 'gt'")

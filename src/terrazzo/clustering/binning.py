@@ -1,5 +1,7 @@
 """Bin sizes chosen from the data."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from terrazzo.clustering.histogram import Grid
@@ -7,13 +9,16 @@ from terrazzo.core.arrays import Array
 from terrazzo.core.sample import Sample
 
 _BINS_PER_NOISE = 1.4
+_ACROSS = 28  # bins over the range of one channel alone
 _FEW_LEVELS = 64
 
 
-def choose_grid(sample: Sample, periods: Array, coarseness: float = 1.0) -> Grid:
+def choose_grid(
+    sample: Sample, periods: Array, coarseness: float = 1.0, emphasis: Sequence[float] | None = None
+) -> Grid:
     """Bins that resolve what the noise allows, but stay few enough to be well filled."""
     dimensions = len(periods)
-    across = max(3.0, 40 / dimensions**0.75)
+    across = max(3.0, _ACROSS / dimensions**0.75) * np.array(emphasis or 1.0)
     sizes = coarseness * np.maximum(sample.noise / _BINS_PER_NOISE, (sample.spread.max() or 1.0) / across)
     origin = sample.quantile(0) - sizes / 2
     for axis, ordered in enumerate(sample.ordered):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from terrazzo.clustering.codebook import cluster_points
 from terrazzo.clustering.points import planes_of
 from terrazzo.core.arrays import Array, Labels
-from terrazzo.core.errors import InputError
 from terrazzo.core.fastlog import log2
 from terrazzo.core.field import Field
 from terrazzo.core.jit import step
@@ -12,52 +12,79 @@ from terrazzo.core.partition import Partition
 from terrazzo.methods.base import Request
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import in_scan_order, partition_of
-from terrazzo.regions.merging import SIZE, Nodes, mean_distance, measure_nodes, merge_regions
-from terrazzo.regions.tree import Tree, merged_groups, relabel
+from terrazzo.regions.merging import (
+    MEANS,
+    SIZE,
+    Nodes,
+    joint_size,
+    mean_distance,
+    measure_nodes,
+    merge_regions,
+)
+from terrazzo.regions.tree import Tree, relabel
 
 _RUNG = 0.5
-_MOST_CLASSES = 4096  # every pair of them is compared
+_RESTARTS = 8
+_MOST_SHADES = 256
+_NO_EDGES = Edges(np.empty((0, 2), np.int32), np.empty((0, 1), np.float32))
 
 
 def conform(partition: Partition, field: Field, request: Request) -> Partition:
-    """Merge the most alike classes, and then regions, until the request is met."""
-    if request.n_classes and partition.n_classes > request.n_classes:
-        partition = _fewer_classes(partition, field, request.n_classes)
-    if (request.min_size or 1) > 1 or partition.n_regions > (request.n_regions or np.inf):
-        partition = _fewer_regions(partition, field, request)
+    """Split what is too coarse for the request, then merge the most alike until it is met."""
+    k, regions, small = request.n_classes, request.n_regions, (request.min_size or 1) > 1
+    if not (regions or small or (k and partition.n_classes != k)) or partition.n_regions == 0:
+        return partition
+    planes = planes_of(field)
+    if not has_enough(partition, request):
+        partition = _split(partition, planes, request)
+    if k and partition.n_classes > k and not regions:
+        groups = _group(partition.classes, partition.n_classes, planes, k, request.seed)
+        partition = partition_of(relabel(partition.classes, groups))
+    if regions or small:
+        partition = _merge_regions(partition, planes, request)
+    if k and partition.n_classes != k:  # merging regions can empty a class
+        groups = _group(partition.regions, partition.n_regions, planes, k, request.seed)
+        partition = Partition.classified(partition.regions, groups)
     return partition
 
 
-def _fewer_classes(partition: Partition, field: Field, count: int) -> Partition:
-    if partition.n_classes > _MOST_CLASSES:
-        raise InputError(
-            f"{partition.n_classes:,} classes were found, and at most {_MOST_CLASSES:,} can be merged down to "
-            "n_classes; use a larger scale or bin_size"
-        )
-    ends = np.ascontiguousarray(np.transpose(np.triu_indices(partition.n_classes, 1)) + 1, np.int32)
-    pairs = Edges(ends, np.ones((len(ends), 1), np.float32))
-    nodes = measure_nodes(partition.classes, partition.n_classes, planes_of(field), pairs)
-    merges = merge_regions(nodes, pairs, _price, _RUNG)
-    first = np.argsort(merges.levels, kind="stable")[: partition.n_classes - count]
-    return partition_of(relabel(partition.classes, merged_groups(merges.pairs[first], len(nodes.moments))))
+def has_enough(partition: Partition, request: Request) -> bool:
+    return partition.n_classes >= (request.n_classes or 0) and partition.n_regions >= (request.n_regions or 0)
 
 
-def _fewer_regions(partition: Partition, field: Field, request: Request) -> Partition:
+def _split(partition: Partition, planes: Array, request: Request) -> Partition:
+    """Divide each class by the shades of a k-means of all pixels, with as few shades as will do."""
+    classes, shades = partition.classes, max(2, request.n_classes or 0)
+    points, valid = planes.reshape(len(planes), -1), classes.reshape(-1) > 0
+    while True:
+        centres, labels = cluster_points(points, valid, shades, seed=request.seed, restarts=1)
+        partition = partition_of(classes * shades + labels.reshape(classes.shape) * (classes > 0))
+        if has_enough(partition, request) or len(centres) < shades or shades >= _MOST_SHADES:
+            return partition
+        shades *= 4
+
+
+def _group(labels: Labels, count: int, planes: Array, k: int, seed: int) -> Labels:
+    """Put the labels into `k` groups by their mean values."""
+    moments = measure_nodes(labels, count, planes, _NO_EDGES).moments[1:]
+    means = np.ascontiguousarray(moments[:, MEANS:].T / moments[:, SIZE], np.float32)
+    _, groups = cluster_points(
+        means, np.ones(count, bool), k, seed=seed, restarts=_RESTARTS, weights=moments[:, SIZE]
+    )
+    return in_scan_order(np.concatenate([[0], groups]))
+
+
+def _merge_regions(partition: Partition, planes: Array, request: Request) -> Partition:
     edges = find_edges(partition.regions)
-    nodes = measure_nodes(partition.regions, partition.n_regions, planes_of(field), edges)
+    nodes = measure_nodes(partition.regions, partition.n_regions, planes, edges)
     sizes, own = nodes.moments[:, SIZE].copy(), np.arange(partition.n_regions + 1, dtype=np.int32)
     tree = Tree.of(partition.regions, edges, merge_regions(nodes, edges, _price, _RUNG), sizes, own)
     groups = tree.groups(count=request.n_regions, min_size=request.min_size)
-    classes = _largest_members(groups, sizes, partition.region_classes)
+    by_size = np.lexsort((-sizes, groups))
+    classes = partition.region_classes[by_size[np.unique(groups[by_size], return_index=True)[1]]]
     if request.n_regions:
         return Partition.classified(relabel(partition.regions, groups), in_scan_order(classes))
     return partition_of(relabel(partition.regions, classes[groups]))
-
-
-def _largest_members(groups: Labels, sizes: Array, classes: Labels) -> Labels:
-    """For each group, the class of its largest region."""
-    order = np.lexsort((-sizes, groups))
-    return classes[order[np.unique(groups[order], return_index=True)[1]]]
 
 
 @step
@@ -66,5 +93,6 @@ def _price(nodes: Nodes, ends: Array, sums: Array, costs: Array, start: int, sto
     moments = nodes.moments
     for edge in range(start, stop):
         first, second = ends[edge, 0], ends[edge, 1]
-        size = moments[first, SIZE] * moments[second, SIZE] / (moments[first, SIZE] + moments[second, SIZE])
-        costs[edge] = log2(size * (mean_distance(moments, first, second) + 1e-6))
+        costs[edge] = log2(
+            joint_size(moments, first, second) * (mean_distance(moments, first, second) + 1e-6)
+        )

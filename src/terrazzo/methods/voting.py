@@ -17,14 +17,14 @@ from terrazzo.core.field import Field
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.core.partition import Partition
 from terrazzo.methods.base import Method, Outcome, Request
+from terrazzo.methods.counts import has_enough
 from terrazzo.regions.coherence import is_scattered
 from terrazzo.regions.components import connected_components, partition_of
 
 _RADII = {4: 1.0, 8: 2**0.5, 12: 2.0}
 _DIMENSIONS = 3  # of ranked channels: with more, most bins would be nearly empty
-_REFINEMENTS = 5
 _TRUSTED_BINS = Valley(0.0, 0.0)
-_DOUBTED_BINS = Valley(4.0, 0.3)
+_DOUBTED_BINS = Valley(4.0, 0.1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,26 +137,25 @@ class VotingMethod(Method):
         return limited(wanted)
 
     def apply(self, field: Field, request: Request) -> Outcome:
-        finer = request
-        for attempt in range(_REFINEMENTS + 1):
-            ballot = self.vote(field, finer.scale, request.seed)
-            if attempt > 1:
-                ballot = ballot._replace(valley=_TRUSTED_BINS)
-            classes = self.label(ballot, finer)
-            if self.max_regions:
-                classes = _first_regions(classes, self.max_regions)
-            partition = partition_of(classes)
-            if self.is_partial or self.bin_size is not None or _has_enough(partition, request):
-                break
-            finer = replace(finer, scale=finer.scale / 2)
+        ballot, partition = self._attempt(field, request)
+        if not (self.is_partial or self.bin_size is not None or has_enough(partition, request)):
+            finer = self._attempt(field, replace(request, scale=request.scale / 2))
+            ballot, partition = finer if has_enough(finer[1], request) else (ballot, partition)
         free = not (self.is_partial or request.n_classes or request.n_regions) and self.bin_size is None
-        if free and is_scattered(partition):
+        if free and not field.resolution and is_scattered(partition):
             partition = partition_of(field.mask.astype(np.int32))
         chosen: dict[str, Any] = {
             "bin_size": (ballot.grid.size * field.unit).tolist(),
             "radius": ballot.radius,
         }
         return Outcome(partition, chosen)
+
+    def _attempt(self, field: Field, request: Request) -> tuple[Ballot, Partition]:
+        ballot = self.vote(field, request.scale, request.seed)
+        classes = self.label(ballot, request)
+        return ballot, partition_of(
+            _first_regions(classes, self.max_regions) if self.max_regions else classes
+        )
 
     def vote(self, field: Field, scale: float, seed: int) -> Ballot:
         field = field.leading(_DIMENSIONS)
@@ -165,7 +164,7 @@ class VotingMethod(Method):
             sizes = np.full(dimensions, field.resolution * scale)
             grid, valley = periodic_grid(-sizes / 2, sizes, field.periods), _TRUSTED_BINS
         elif self.bin_size is None:
-            grid, valley = choose_grid(sample, field.periods, scale), _DOUBTED_BINS
+            grid, valley = choose_grid(sample, field.periods, scale, field.emphasis), _DOUBTED_BINS
         else:
             sizes = np.array(self.bin_size, np.float64, ndmin=1)
             if len(sizes) not in (1, dimensions):
@@ -197,10 +196,6 @@ class VotingMethod(Method):
             raise InputError(f"within={self.within!r} has a low end above its high end; swap them")
         above, below = centres + half_bin >= low, centres - half_bin <= high
         return np.asarray(np.where(low <= high, above & below, above | below).all(axis=1))
-
-
-def _has_enough(partition: Partition, request: Request) -> bool:
-    return partition.n_classes >= (request.n_classes or 0) and partition.n_regions >= (request.n_regions or 0)
 
 
 def _first_regions(classes: Labels, count: int) -> Labels:

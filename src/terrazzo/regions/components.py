@@ -75,18 +75,20 @@ def _components(labels: Labels) -> tuple[Labels, Labels]:
             for back in steps:
                 if back == 0 or label == 0:
                     continue
-                last = 0
-                for pixel in range(start - back, stop - back):
-                    if components[pixel] != last and flat[pixel] == label:
-                        last = components[pixel]
+                last, earlier, values = 0, components[start - back : stop - back], flat[start - back :]
+                for i in range(len(earlier)):
+                    if earlier[i] != last and values[i] == label:
+                        last = earlier[i]
                         component = join(parents, component, last) if component else last
             if component == 0 and label != 0:
                 component = parents[count] = count
                 count += 1
-            components[start:stop] = component
+            run = components[start:stop]
+            for i in range(len(run)):
+                run[i] = component
             start = stop
-    values = np.zeros(number_sets(parents, count) + 1, np.int32)
+    owners = np.zeros(number_sets(parents, count) + 1, np.int32)
     for pixel in range(flat.size):
-        components[pixel] = parents[components[pixel]]
-        values[components[pixel]] = flat[pixel]
-    return components, values
+        component = parents[np.uint32(components[pixel])]
+        components[pixel], owners[np.uint32(component)] = component, flat[pixel]
+    return components, owners

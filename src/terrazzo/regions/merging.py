@@ -16,9 +16,7 @@ from terrazzo.regions.adjacency import Edges, combine_repeats
 from terrazzo.regions.components import find_root
 
 SIZE, PERIMETER, SQUARES, MEANS = range(4)  # the columns of `Nodes.moments`; sums of values from MEANS on
-_NEGLIGIBLE = (
-    8  # a region so many times smaller hardly changes the one it joins, so it need not wait its turn
-)
+_NEGLIGIBLE = 8  # a region so many times smaller hardly changes the one it joins, and need not wait
 _UNSET = np.iinfo(np.int64).max
 
 
@@ -45,6 +43,21 @@ def measure_nodes(labels: Labels, count: int, planes: Array, edges: Edges) -> No
     moments = np.zeros((count + 1, MEANS + len(planes)))
     _add_moments(labels.reshape(-1), planes.reshape(len(planes), -1), *edges, moments)
     return Nodes(moments, np.empty((count + 1, 0), np.float32))
+
+
+@inline
+def by_size(moments: Array, first: int, second: int) -> tuple[int, int]:
+    """The smaller region, then the larger."""
+    return (first, second) if moments[first, SIZE] <= moments[second, SIZE] else (second, first)
+
+
+@inline
+def joint_size(moments: Array, first: int, second: int) -> float:
+    """Ward's weight of a pair: half of equal sizes, and nearly the smaller of unequal ones."""
+    size: float = (
+        moments[first, SIZE] * moments[second, SIZE] / (moments[first, SIZE] + moments[second, SIZE])
+    )
+    return size
 
 
 @inline
@@ -103,14 +116,14 @@ class _Forest(NamedTuple):
 @inline
 def _rank(cost: float, low: int, high: int) -> int:
     """Orders edges by cost. Ties fall at random, or a row of equal costs would merge one a round."""
-    return (np.int64(cost * 4096.0) << 32) + ((low * 0x9E3779B1 + high * 0x85EBCA6B) >> 8 & 0xFFFFFFFF)  # type: ignore[return-value]
+    return (int(cost * 4096.0) << 32) + ((low * 0x9E3779B1 + high * 0x85EBCA6B) >> 8 & 0xFFFFFFFF)
 
 
 @kernel
 def _merge_round(
     nodes: Nodes, ends: Array, sums: Array, costs: Array, ceiling: float, forest: _Forest, merged: int
 ) -> tuple[int, int, int]:
-    """Merge regions that are each other's cheapest; give the merges so far, and the edges priced and in all."""
+    """Merge regions that are each other's cheapest; count the merges, the priced edges and all edges."""
     cheapest, sizes, first = forest.cheapest, nodes.moments[:, SIZE], merged
     candidates, found = np.empty(len(costs) + 1, np.int32), 0
     for edge in range(len(costs)):

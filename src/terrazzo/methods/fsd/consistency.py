@@ -30,6 +30,17 @@ def distance(models: Models, label: int, own: int) -> float:
     return total
 
 
+@inline
+def jump(models: Models, own: int, other: int) -> float:
+    """The squared distance between two bins, in deviations of the noise and the binning."""
+    total = 0.0
+    for axis in range(len(models.turn)):
+        total += _offset(models, own, axis, models.coordinates[other, axis]) ** 2 / (
+            models.noise[axis] + 0.25
+        )
+    return total
+
+
 @step
 def tally_bins(canvas: Canvas, models: Models, pixels: Array) -> int:
     """Fill `models.tally` with the pixels' histogram, fullest bin listed first; give the number of bins."""
@@ -45,6 +56,20 @@ def tally_bins(canvas: Canvas, models: Models, pixels: Array) -> int:
         if tally[tallied[place]] > tally[tallied[0]]:
             tallied[0], tallied[place] = tallied[place], tallied[0]
     return found
+
+
+@step
+def tally_distance(models: Models, label: int, found: int, size: int) -> float:
+    """The squared distance between a class's mean and the tally's, in their joint deviations."""
+    total = 0.0
+    for axis in range(len(models.turn)):
+        mean = square = 0.0
+        for own in models.tallied[:found]:
+            offset = _offset(models, own, axis, models.shapes[label, axis, 0])
+            mean += models.tally[own] / size * offset
+            square += models.tally[own] / size * offset * offset
+        total += mean * mean / (square - mean * mean + 1 / models.shapes[label, axis, 1])
+    return total
 
 
 @step

@@ -17,7 +17,7 @@ from terrazzo.methods.voting import Ballot, Cluster, VotingMethod
 from terrazzo.regions.components import connected_components
 
 _WORK_PER_CALL = 2_000_000  # pixels; between calls, progress and Ctrl-C get their turn
-_EVIDENCE_SHARE = 1 / 500
+_EVIDENCE_SHARE = 1 / 150
 _LEAST_EVIDENCE, _AMPLE_EVIDENCE = 24, 64  # pixels
 _SPECK_SHARE = 1 / 150_000
 
@@ -58,22 +58,23 @@ class _Run:
         self.ballot, self.min_peak = ballot, int(min_peak or 1)
         self.pixels = int(np.count_nonzero(ballot.field.mask))
         evidence = max(_LEAST_EVIDENCE, _EVIDENCE_SHARE * self.pixels)
-        speck = _SPECK_SHARE * self.pixels
-        if not ballot.field.is_view:
-            evidence, speck = min(evidence, _AMPLE_EVIDENCE), 1
-        area = request.scale**2
-        self.rules = Rules(ballot.valley, max(1, int(evidence * area)), max(1, int(speck * area)))
-        self.canvas = new_canvas(ballot.bins, ballot.field.uncertain, self.rules.evidence)
+        outlined, speck = min(evidence, _AMPLE_EVIDENCE), max(1, _SPECK_SHARE * self.pixels)
+        sizes = (evidence, max(outlined, speck), speck) if ballot.field.is_view else (outlined, outlined, 1)
+        self.rules = Rules(ballot.valley, *(max(1, int(size * request.scale**2)) for size in sizes))
+        self.canvas = new_canvas(ballot.bins, ballot.field.uncertain, self.rules.outlined)
         self.votes = new_votes(ballot.histogram, self.canvas)
         self.models = new_models(ballot.histogram, ballot.grid.turn, ballot.noise)
-        self.state = (self.canvas, self.votes, self.models, new_search(len(self.votes.counts)), self.rules)
+        self.search = new_search(len(self.votes.counts))
 
     def advance(self, work: int) -> Round:
-        return run_rounds(*self.state, self.ballot.eligible, self.min_peak, work)
+        state = (self.canvas, self.votes, self.models, self.search, self.rules)
+        return run_rounds(*state, self.ballot.eligible, self.min_peak, work)
 
     def complete(self) -> None:
         """Give a label to every pixel that the rounds left."""
-        accept_remainder(*self.state)
+        accept_remainder(self.canvas, self.votes, self.models, self.search, self.rules)
+        del self.votes  # with the back-projection, this makes room for the regions
+        self.canvas = self.canvas._replace(projected=np.empty(0, np.int32))
         flood_rest(self.canvas, self.models)
         settle_boundaries(self.canvas, self.models)
         padded_shape = [size + 2 for size in self.ballot.bins.shape]

@@ -6,8 +6,8 @@ from terrazzo.clustering.modes import Search, Valley
 from terrazzo.core.arrays import Array
 from terrazzo.core.heap import heap_key, heap_push
 from terrazzo.core.jit import inline, step
-from terrazzo.methods.fsd.consistency import distance
-from terrazzo.methods.fsd.state import Canvas, Models, Votes
+from terrazzo.methods.fsd.consistency import distance, jump
+from terrazzo.methods.fsd.state import ANCHOR, SPECK, Canvas, Models, Votes
 
 DISTINCT = 6.5**2  # squared deviations that noise does not reach in a billion pixels
 _SOLID = 0.78  # share of a component's faces that lie inside it
@@ -16,12 +16,13 @@ _SOLID = 0.78  # share of a component's faces that lie inside it
 class Rules(NamedTuple):
     valley: Valley
     evidence: int  # pixels that a component needs before it is tested
+    outlined: int  # pixels that it needs if a sharp edge surrounds it
     speck: int  # pixels that a component needs to stand as distinct from its surroundings
 
 
 @inline
 def _take_run(canvas: Canvas, members: Array, stamp: int, pixel: int, top: int) -> tuple[int, int]:
-    """Append the row of cluster pixels around `pixel`; give the new top and the faces it shows at its ends."""
+    """Append the row of cluster pixels around `pixel`; give the new top and its exposed end faces."""
     bins = canvas.bins
     while bins[pixel - 1] > 0 and members[bins[pixel - 1]] == stamp:
         pixel -= 1
@@ -57,7 +58,27 @@ def flood(canvas: Canvas, search: Search, seed: int, start: int) -> tuple[int, i
 @inline
 def is_evidence(canvas: Canvas, rules: Rules, size: int, exposed: int) -> bool:
     """Whether a component is a region, and not the scattered tail of some other region's distribution."""
-    return size >= rules.evidence and exposed <= (1 - _SOLID) * len(canvas.faces) * size
+    return size >= rules.evidence and _is_solid(canvas, size, exposed)
+
+
+@inline
+def _is_solid(canvas: Canvas, size: int, exposed: int) -> bool:
+    return exposed <= (1 - _SOLID) * len(canvas.faces) * size
+
+
+@inline
+def _is_outlined(canvas: Canvas, models: Models, rules: Rules, pixels: Array, exposed: int) -> bool:
+    """Whether the features jump at nearly all of a solid component's boundary, and do not just drift."""
+    if len(pixels) < rules.outlined or not _is_solid(canvas, len(pixels), exposed):
+        return False
+    gradual = 0
+    for pixel in pixels:
+        for face in canvas.faces:
+            if canvas.labels[pixel + face] >= 0 and canvas.bins[pixel + face] != 0:
+                gradual += jump(models, -canvas.bins[pixel], abs(canvas.bins[pixel + face])) < DISTINCT / 2
+        if 4 * gradual > exposed:
+            return False
+    return True
 
 
 @step
@@ -86,10 +107,14 @@ def back_project(
                 continue
             start = top
             top, exposed = flood(canvas, search, seed, start)
-            if is_evidence(canvas, rules, top - start, exposed):
+            pixels = canvas.projected[start:top]
+            if is_evidence(canvas, rules, len(pixels), exposed) or _is_outlined(
+                canvas, models, rules, pixels, exposed
+            ):
                 list_component(canvas, start, top, canvas.by_size[0])
+                canvas.kept[pixels[len(pixels) // 2]] = ANCHOR
             elif top - start >= rules.speck:
-                distinctness += _mark_if_distinct(canvas, models, canvas.projected[start:top], exposed)
+                distinctness += _mark_if_distinct(canvas, models, pixels, exposed)
         votes.stops[own] = stop
     return top, distinctness
 
@@ -110,7 +135,7 @@ def _mark_if_distinct(canvas: Canvas, models: Models, pixels: Array, exposed: in
     if known == 0 or 4 * known < 3 * exposed or total < DISTINCT * known:
         return 0.0
     for pixel in pixels:
-        canvas.kept[pixel] = True
+        canvas.kept[pixel] = SPECK
     return total / known * len(pixels)
 
 
@@ -119,5 +144,5 @@ def release(canvas: Canvas, pixels: Array) -> None:
     """Hand back the projected pixels that got no label."""
     for pixel in pixels:
         if canvas.labels[pixel] < 0:
-            canvas.labels[pixel], canvas.kept[pixel] = 0, False
+            canvas.labels[pixel], canvas.kept[pixel] = 0, 0
             canvas.bins[pixel] = -canvas.bins[pixel]

@@ -6,7 +6,7 @@ from terrazzo.clustering.modes import Search, find_cluster
 from terrazzo.core.arrays import Array
 from terrazzo.core.heap import heap_item, heap_key, heap_pop, heap_push
 from terrazzo.core.jit import step
-from terrazzo.methods.fsd.consistency import accept, clear_tally, tally_bins
+from terrazzo.methods.fsd.consistency import accept, clear_tally, tally_bins, tally_distance
 from terrazzo.methods.fsd.growth import grow
 from terrazzo.methods.fsd.projection import (
     DISTINCT,
@@ -17,10 +17,11 @@ from terrazzo.methods.fsd.projection import (
     list_component,
     release,
 )
-from terrazzo.methods.fsd.state import Canvas, Models, Votes
+from terrazzo.methods.fsd.state import ANCHOR, SPECK, Canvas, Models, Votes
 
 _MAX_VISITS = 4  # a bin is back-projected at most so often, which keeps the whole linear in the pixels
 _MINOR_MODE = 0.1  # a share of a component that is not worth clustering again
+_SAME_MEAN = 1.0  # squared deviations
 
 
 class Round(NamedTuple):
@@ -125,7 +126,7 @@ def _accept_specks(canvas: Canvas, votes: Votes, models: Models, top: int) -> No
     """Test the small distinct components as one, since each alone has too few pixels."""
     count = 0
     for pixel in canvas.projected[:top]:
-        if canvas.kept[pixel]:
+        if canvas.kept[pixel] == SPECK:
             canvas.spare[count] = pixel
             count += 1
     specks = canvas.spare[:count]
@@ -148,6 +149,23 @@ def accept_remainder(canvas: Canvas, votes: Votes, models: Models, search: Searc
             top, exposed = flood(canvas, search, seed, start)
             pixels = canvas.projected[start:top]
             if exposed == 0 or is_evidence(canvas, rules, len(pixels) // 4, exposed // 4):
-                canvas.kept[seed] = exposed == 0
-                accept(canvas, votes, models, pixels, tally_bins(canvas, models, pixels))
+                found = tally_bins(canvas, models, pixels)
+                if _is_noisier_neighbour(canvas, models, pixels, found):
+                    clear_tally(models, found)
+                else:
+                    canvas.kept[seed] = ANCHOR
+                    accept(canvas, votes, models, pixels, found)
     release(canvas, canvas.projected[:top])
+
+
+@step
+def _is_noisier_neighbour(canvas: Canvas, models: Models, pixels: Array, found: int) -> bool:
+    """Whether an area has the mean of a class it touches, as the shaded side of an object has."""
+    for pixel in pixels:
+        for face in canvas.faces:
+            label = canvas.labels[pixel + face]
+            if label > 0 and models.neighbour_of[label] != pixels[0]:
+                models.neighbour_of[label] = pixels[0]
+                if tally_distance(models, label, found, len(pixels)) < _SAME_MEAN:
+                    return True
+    return False

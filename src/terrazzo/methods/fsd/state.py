@@ -10,6 +10,7 @@ from terrazzo.core.heap import heap_key, heap_push, new_heap
 from terrazzo.core.jit import step
 
 _MAX_CLASSES = 2**16
+ANCHOR, SPECK = 1, 2  # a pixel of an accepted component, or of a small distinct one
 
 
 class Canvas(NamedTuple):
@@ -17,7 +18,7 @@ class Canvas(NamedTuple):
 
     bins: Array  # negated once a pixel is labelled, or is part of the current back-projection
     labels: Array
-    kept: Array  # pixels of regions that stand however small they are
+    kept: Array  # marks the regions that stand however small they are
     faces: tuple[int, ...]  # steps to the neighbours; the first two are along a row
     projected: Array  # the current back-projection, component by component
     spare: Array
@@ -56,6 +57,7 @@ class Models(NamedTuple):
     tallied: Array  # its bins
     overlaps: Array  # per class, its intersection with that histogram
     rivals: Array  # the classes where that is not 0
+    neighbour_of: Array  # per class, a pixel of the last component it was compared with
 
 
 def padded(array: Array) -> Array:
@@ -77,7 +79,7 @@ def new_canvas(bins: Labels, uncertain: Mask | None, evidence: int) -> Canvas:
     return Canvas(
         bins=flat,
         labels=np.zeros(flat.size, np.int32),
-        kept=np.zeros(flat.size, bool),
+        kept=np.zeros(flat.size, np.uint8),
         faces=tuple(int(sign * stride) for stride in strides for sign in (-1, 1)),
         projected=np.empty(bins.size, np.int32),
         spare=np.empty(flat.size, np.int32),
@@ -118,6 +120,7 @@ def new_models(histogram: Histogram, turn: Array, noise: Array) -> Models:
         tallied=np.zeros(bins, np.int32),
         overlaps=np.zeros(classes),
         rivals=np.zeros(classes, np.int32),
+        neighbour_of=np.zeros(classes, np.int32),
     )
 
 

@@ -7,31 +7,31 @@ import numpy as np
 from terrazzo.core.arrays import Array
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import inline, step
-from terrazzo.regions.merging import PERIMETER, SIZE, Nodes, mean_distance, spread_of
+from terrazzo.regions.merging import PERIMETER, SIZE, Nodes, by_size, joint_size, mean_distance, spread_of
 
 f32 = np.float32
-LENGTH, CONTRAST, COARSE, BUSYNESS, COLOUR_STEP, TEXTURE_STEP, SEPARATION = range(7)  # an edge's sums
+LENGTH, CONTRAST, COARSE, COLOUR_STEP, TEXTURE_STEP, SEPARATION = range(6)  # an edge's sums
 COLOUR_WORDS, TEXTURE_WORDS = 64, 32
-_DISTINCT = 6.0**2  # squared deviations of its surroundings, from which a small region stands on its own
+_DISTINCT = 5.0**2  # squared deviations of its surroundings, from which a region stands on its own
+_FEWEST, _AMPLE = 3, 64  # pixels that takes, if the surroundings are one region, and if they are not
 _FLAT = 0.5**2  # the least variance credited to a region: rounding, and the blocks of a JPEG
 
 
 class Weights(NamedTuple):
     """The power of each cue in the cost. `benchmarks/tuning.py` sets them on training photographs."""
 
-    offset: float = -6.33
-    size: float = 0.62
+    offset: float = -6.54
+    size: float = 0.76
     histogram: float = 1.1
-    texture: float = 0.55
-    length: float = -0.34
-    contrast: float = 0.96
-    coarse: float = 0.47
-    busyness: float = 0.0
-    colour_step: float = 0.83
-    texture_step: float = 0.72
-    separation: float = 0.2
-    spread: float = 0.3
-    means: float = -0.48
+    texture: float = 0.6
+    length: float = -0.44
+    contrast: float = 0.94
+    coarse: float = 0.33
+    colour_step: float = 0.81
+    texture_step: float = 0.63
+    separation: float = 0.13
+    spread: float = 0.48
+    means: float = -0.37
 
 
 class Context(NamedTuple):
@@ -43,8 +43,9 @@ class Context(NamedTuple):
 
 
 @inline
-def is_distinct(context: Context, apart: float, spread: float) -> bool:
-    return apart > _DISTINCT * max(spread, context.noise, _FLAT)
+def is_distinct(context: Context, apart: float, spread: float, pixels: float) -> bool:
+    """Noise throws up lone pixels farther from the mean than any cluster of them."""
+    return apart > _DISTINCT * (1 + 1.5 / max(pixels, 2)) * max(spread, context.noise, _FLAT)
 
 
 @inline
@@ -75,43 +76,46 @@ def price(
 ) -> None:
     moments, roots = nodes
     for edge in range(start, stop):
-        small, large = ends[edge, 0], ends[edge, 1]
-        if moments[small, SIZE] > moments[large, SIZE]:
-            small, large = large, small
-        few, many = moments[small, SIZE], moments[large, SIZE]
-        pixels, faces = few * many / (few + many), sums[edge, LENGTH]
+        small, large = by_size(moments, ends[edge, 0], ends[edge, 1])
+        pixels, faces = joint_size(moments, small, large), sums[edge, LENGTH]
         colour = dissimilarity(roots[small, :COLOUR_WORDS], roots[large, :COLOUR_WORDS])
         texture = dissimilarity(roots[small, COLOUR_WORDS:], roots[large, COLOUR_WORDS:])
         apart = mean_distance(moments, small, large)
         inner, outer = spread_of(moments, small), spread_of(moments, large)
         area = context.power * log2(pixels)
+        usual_faces = 1 + (area / 2 if context.power == 1 else area)
         cost = (
             weights.offset
             + weights.size * (area + log2(context.area / 1000))
-            + weights.length * (log2(faces) - area * (0.5 if context.power == 1 else 1) - 1)
+            + weights.length * (log2(faces) - usual_faces)
             + _term(weights.histogram, colour + 0.15 * texture, 0.3, 0.03)
             + _term(weights.texture, texture, 0.15)
             + _term(weights.contrast, sums[edge, CONTRAST] / faces, 1.0)
             + _term(weights.coarse, sums[edge, COARSE] / faces, 3.0)
-            + _term(weights.busyness, sums[edge, BUSYNESS] / faces, 3.0)
             + _term(weights.colour_step, sums[edge, COLOUR_STEP] / faces, 0.2)
             + _term(weights.texture_step, sums[edge, TEXTURE_STEP] / faces, 0.15)
             + _term(weights.separation, sums[edge, SEPARATION] / faces, 10.0)
             + _term(weights.spread, np.sqrt(min(inner, outer) + 4), 10.0)
             + _term(weights.means, np.sqrt(apart), 15.0, 0.5)
         )
-        # No more different than two samples of the same noise: one region, however large.
-        chance = 24 / pixels
-        if (
-            apart < context.noise * (0.1 + chance)
-            and colour < 0.01 + 4 * chance
-            and texture < 0.03 + 24 * chance
-        ):
-            cost = min(cost, context.level + log2(apart / (context.noise * (0.1 + chance)) + 0.01) / 4 - 1)
-        surrounded = faces >= 0.5 * moments[small, PERIMETER] and many >= 4 * few
-        if few >= max(context.speck, 3) and is_distinct(
-            context, apart, outer if surrounded else 2 * (inner + outer)
-        ):
-            if surrounded or pixels * context.area >= 64:
-                cost = max(cost, context.level + log2(few * context.area) / 16)
+        # Two samples of the same noise are one region, however large.
+        chance, noise = 24 / pixels, max(context.noise, _FLAT)
+        by_chance = noise * (0.1 + chance)
+        both_flat = max(inner, outer) < min(1.5 * noise, 1.5 * min(inner, outer) + noise / 4)
+        if apart < by_chance and (both_flat or (colour < 0.01 + 4 * chance and texture < 0.03 + 24 * chance)):
+            cost = min(cost, context.level - 1 + log2(apart / by_chance + 0.01) / 4)
+        # What is plainly unlike its neighbour outlasts the default cut, however small. Lone pixels go just
+        # before it: any sooner, and they would widen the spread by which the others are judged.
+        few = moments[small, SIZE]
+        surrounded = few < _AMPLE or faces >= 0.5 * moments[small, PERIMETER]
+        if surrounded and moments[large, SIZE] >= 4 * few:
+            stands_out = few >= context.speck and is_distinct(context, apart, outer, max(few, _FEWEST))
+        else:
+            stands_out = pixels * context.area >= _AMPLE and is_distinct(
+                context, apart, 2 * (inner + outer), few
+            )
+        if stands_out and few < _FEWEST:
+            cost = context.level - 0.01
+        elif stands_out:
+            cost = max(cost, context.level + (log2(few * context.area + 1) + log2(apart + 1)) / 32)
         costs[edge] = cost

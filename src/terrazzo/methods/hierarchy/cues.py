@@ -13,17 +13,16 @@ from terrazzo.methods.hierarchy.scene import Sheet
 f32 = np.float32
 _COARSE_RELIEF = 1.0  # the weight of the coarse gradient in the watershed's relief
 _TEXTURE_FLOOR = 0.5  # variation below this is no texture
-_TEXTURE_POOLING = 2.0
+_TEXTURE_POOLING = 2.5
 
 
 class Cues(NamedTuple):
-    """Gradients are in field units per deviation of their smoothing. The last four are at half resolution."""
+    """Gradients are in field units per deviation of their smoothing. The last three are at half resolution."""
 
     fine: Array  # the gradient at a deviation of 1 pixel
     relief: Array
-    contrast: Array  # `fine` against its local average
+    contrast: Array  # `fine` against its average over 8 pixels
     coarse: Array  # the gradient at 2.5 pixels
-    busyness: Array  # the local average of `fine`, over 8 pixels
     colours: Sheet
     textures: Sheet
 
@@ -35,7 +34,7 @@ def measure_cues(sheet: Sheet) -> Cues:
     busyness = sheet.holding(fine[None]).shrunk(2).blurred(4.0).planes[0]
     relief, contrast = np.empty_like(fine), np.empty_like(fine)
     map_spans(_combine, fine[..., 0].size, fine.shape[2] // 4 + 1, fine, coarse, busyness, relief, contrast)
-    return Cues(fine, relief, contrast, coarse, busyness, half, _textures(sheet, half))
+    return Cues(fine, relief, contrast, coarse, half, _textures(sheet, half))
 
 
 def _textures(sheet: Sheet, half: Sheet) -> Sheet:

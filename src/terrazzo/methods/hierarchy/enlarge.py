@@ -12,9 +12,10 @@ _CONTEXT = 12.0  # what a neighbour in another leaf costs, in squared field unit
 
 
 def enlarge_leaves(scene: Scene, leaves: Labels) -> Labels:
-    """Blow the leaves up, then let each boundary pixel move to the leaf whose nearby cells look most like it."""
+    """Blow the leaves up, then move each boundary pixel to the leaf whose nearby cells are most like it."""
     rows, columns = scene.full.planes.shape[2:]
-    large = leaves[0].repeat(scene.factor, axis=1)[:, :columns][np.arange(rows) // scene.factor]
+    wide = leaves[0].take(np.arange(columns) // scene.factor, axis=1)
+    large = wide.take(np.arange(rows) // scene.factor, axis=0)
     if scene.full.mask is not None:
         large *= scene.full.mask[0]
     cells = np.ascontiguousarray(np.moveaxis(scene.sheet.planes[:, 0], 0, -1))
@@ -37,7 +38,7 @@ def _misfit(pixel: Array, leaves: Labels, cells: Array, row: int, column: int, l
 
 @inline
 def _may_leave(ring: Array, own: int) -> bool:
-    """Whether a pixel's leaf stays connected without it: one arc of the ring holds all its face neighbours."""
+    """Whether a pixel's leaf stays connected without it: one arc of the ring holds its face neighbours."""
     arcs = 0
     for face in range(1, 8, 2):
         arcs += (ring[face] == own) & ~((ring[face - 1] == own) & (ring[(face - 2) & 7] == own))

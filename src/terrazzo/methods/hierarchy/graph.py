@@ -30,7 +30,7 @@ _SHORT_WALK, _LONG_WALK = 4, 30
 def describe_leaves(scene: Scene, cues: Cues, leaves: Labels, count: int) -> tuple[Nodes, Edges]:
     books = [(cues.colours, COLOUR_WORDS), (cues.textures, TEXTURE_WORDS)]
     colours, textures = map_threads(lambda book: _words(*book, scene.seed), books)
-    found = find_edges(leaves, cues.contrast[None], np.stack([cues.coarse, cues.busyness]))
+    found = find_edges(leaves, cues.contrast[None], cues.coarse[None])
     moments = measure_nodes(leaves, count, scene.sheet.planes, found).moments
     histograms, places = _count_words(leaves, colours, textures, count)
     edges = Edges(found.ends, np.hstack([found.sums, np.empty((len(found.ends), 3), f32)]))

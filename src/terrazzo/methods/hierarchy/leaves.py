@@ -11,7 +11,16 @@ from terrazzo.methods.hierarchy.costs import Context, is_distinct
 from terrazzo.methods.hierarchy.cues import Cues
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import find_edges
-from terrazzo.regions.merging import SIZE, Nodes, mean_distance, measure_nodes, merge_regions, spread_of
+from terrazzo.regions.merging import (
+    SIZE,
+    Nodes,
+    by_size,
+    joint_size,
+    mean_distance,
+    measure_nodes,
+    merge_regions,
+    spread_of,
+)
 from terrazzo.regions.tree import merged_groups, relabel
 from terrazzo.regions.watershed import watershed
 
@@ -44,15 +53,10 @@ def _price(
 ) -> None:
     moments = nodes.moments
     for edge in range(start, stop):
-        small, large = ends[edge, 0], ends[edge, 1]
-        if moments[small, SIZE] > moments[large, SIZE]:
-            small, large = large, small
-        size = moments[small, SIZE] * moments[large, SIZE] / (moments[small, SIZE] + moments[large, SIZE])
-        apart = mean_distance(moments, small, large)
-        cost = log2(context.area * size * (np.sqrt(apart) + 3)) + 0.7 * log2(
-            sums[edge, 1] / sums[edge, 0] + 0.5
-        )
-        stands_out = moments[small, SIZE] >= context.speck and is_distinct(
-            context, apart, spread_of(moments, large)
-        )
-        costs[edge] = 99 if stands_out else cost
+        small, large = by_size(moments, ends[edge, 0], ends[edge, 1])
+        apart, few = mean_distance(moments, small, large), moments[small, SIZE]
+        if few >= context.speck and is_distinct(context, apart, spread_of(moments, large), few):
+            costs[edge] = np.inf
+        else:
+            error = context.area * joint_size(moments, small, large) * (np.sqrt(apart) + 3)
+            costs[edge] = log2(error) + 0.7 * log2(sums[edge, 1] / sums[edge, 0] + 0.5)

@@ -6,11 +6,12 @@ import numpy as np
 
 from terrazzo.clustering.points import planes_of, sample_of
 from terrazzo.core.arrays import Array, Mask, as_volume
-from terrazzo.core.field import Field
+from terrazzo.core.field import FULL_RANGE, Field
 from terrazzo.features.filters import blur, shrink, squared_gradient
 
 REFERENCE_PIXELS = 481 * 321  # the size of the photographs on which the constants were set
 _MOST_ENLARGEMENT = 16.0
+_WILD = 2 * FULL_RANGE
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,7 @@ class Scene:
         full = Sheet(planes.reshape(len(planes), *mask.shape), None if mask.all() else mask, steps)
         factor = max(1, int((mask.size / REFERENCE_PIXELS) ** 0.5 + 0.4)) if field.is_view else 1
         sheet = full if factor == 1 else Sheet(*shrink(full.planes, factor, full.mask), steps)
+        sheet = sheet.holding(_tamed(sheet.planes))
         gains = np.ones(len(planes), np.float32)
         if field.emphasis is not None:
             gains[: len(field.emphasis)] = field.emphasis
@@ -79,6 +81,15 @@ class Scene:
     @property
     def is_volume(self) -> bool:
         return bool(min(self.sheet.planes.shape[1:]) > 1)
+
+
+def _tamed(planes: Array) -> Array:
+    """Values far outside the usual range, drawn in, so that one of them cannot outweigh a whole region."""
+    if planes.min() >= -_WILD and planes.max() <= _WILD:
+        return planes
+    wild, tame = np.abs(planes) > _WILD, planes.copy()
+    tame[wild] = np.copysign(_WILD + 10 * np.log1p((np.abs(planes[wild]) - _WILD) / 10), planes[wild])
+    return tame
 
 
 def _with_context(sheet: Sheet, certain: Mask) -> Sheet:

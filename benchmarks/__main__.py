@@ -1,0 +1,12 @@
+"""Print terrazzo's figures beside the peers': `python -m benchmarks [NAME ...]`."""
+
+import importlib
+import sys
+
+NAMES = "photos problems scaling classes clustering study lines range motion reading outputs".split()  # noqa: SIM905
+
+for name in sys.argv[1:] or NAMES:
+    if name not in NAMES:
+        sys.exit(f"There is no benchmark {name!r}; choose from {', '.join(NAMES)}.")
+    print(f"\n== {name}", flush=True)
+    importlib.import_module(f"benchmarks.{name}").main()

@@ -1,0 +1,90 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import same_partition
+
+import terrazzo as tz
+
+COLOURS = np.array([(200, 40, 40), (60, 200, 90), (30, 30, 170), (220, 220, 210)])
+ORDERS = [(0, 1), (2, 1, 0, 1), (3, 2)]
+TRUTHS = [np.repeat([order], 24, axis=1).repeat(40, axis=0) for order in ORDERS]
+PHOTOS = [np.random.default_rng(0).normal(COLOURS[truth], 3).astype(np.uint8) for truth in TRUTHS]
+
+
+def classes_by(model, photos=PHOTOS):
+    return np.hstack([tz.segment(photo, model=model).classes for photo in photos])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"n_classes": 4},
+        {"method": tz.FSD(bin_size=(6, 6, 6))},
+        {"method": "gt", "features": "raw"},
+        {"method": "gt", "min_size": 30},
+        {"method": "kmeans", "n_classes": 4, "features": "hsv", "min_size": 30},
+        {"method": "spectral", "n_classes": 4, "features": "nesp"},
+        {"method": "meanshift"},
+        {"features": "bands"},
+        {"features": tz.Quantised("lab")},
+    ],
+    ids=str,
+)
+def test_a_class_has_one_number_in_every_image_before_and_after_saving(options, tmp_path):
+    model = tz.fit(PHOTOS, **options)
+    assert same_partition(classes_by(model), np.hstack(TRUTHS))
+    model.save(tmp_path / "model.json")
+    np.testing.assert_array_equal(classes_by(tz.load_model(tmp_path / "model.json")), classes_by(model))
+
+
+def test_photos_of_another_depth_or_without_colour_fit_in():
+    model = tz.fit([PHOTOS[0], PHOTOS[1].astype(np.uint16) * 257, PHOTOS[2] / 255])
+    assert same_partition(classes_by(model), np.hstack(TRUTHS))
+    np.testing.assert_array_equal(classes_by(model, [photo / 255 for photo in PHOTOS]), classes_by(model))
+    assert tz.segment(np.full((9, 9), 218, np.uint8), model=model).classes[0, 0] == classes_by(model)[0, -30]
+
+
+def test_a_file_of_format_1_still_opens():
+    model = tz.load_model(Path(__file__).with_name("model-format-1.json"))
+    assert classes_by(model)[0, ::24].tolist() == [1, 2, 3, 2, 1, 2, 4, 3]
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda text: text[:200], "cut short"),
+        (lambda text: "[]", "not a terrazzo model"),
+        (lambda text: text.replace('"version": 1', '"version": 9'), "upgrade"),
+        (lambda text: text.replace('"n_channels": 3', '"n_channels": 2'), "changed or damaged"),
+    ],
+)
+def test_a_damaged_file_is_refused(damage, cause, tmp_path):
+    tz.fit(PHOTOS).save(path := tmp_path / "model.json")
+    path.write_text(damage(path.read_text()))
+    with pytest.raises(tz.ReadError, match=cause):
+        tz.load_model(path)
+
+
+def test_a_file_that_an_editor_laid_out_anew_opens(tmp_path):
+    tz.fit(PHOTOS).save(path := tmp_path / "model.json")
+    path.write_text(json.dumps(json.loads(path.read_text()), indent=2), "utf-8-sig", newline="\r\n")
+    assert tz.load_model(path).n_classes == 4
+
+
+def test_misuse_is_named(tmp_path):
+    model = tz.fit(PHOTOS)
+    with pytest.raises(tz.InputError, match="3 band"):
+        tz.segment(np.ones((30, 30, 5)), model=model)
+    with pytest.raises(tz.InputError, match="when fitting"):
+        tz.segment(PHOTOS[0], model=model, n_classes=2)
+    with pytest.raises(tz.InputError, match="no images"):
+        tz.fit([])
+    with pytest.raises(tz.WriteError, match="holds no code"):
+        tz.fit(PHOTOS, features=np.sqrt).save(tmp_path / "own.json")
+    model.save(tmp_path / "model.json")
+    with pytest.raises(tz.WriteError, match="overwrite"):
+        model.save(tmp_path / "model.json")
+    assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
