@@ -18,7 +18,7 @@ class FlowFeature(Feature):
             raise InputError(f"a flow field has shape (rows, columns, 2), not {image.data.shape}; {advice}")
         if image.data.dtype.kind in "ub":
             raise InputError(f"a flow field has signed values, and these are {image.data.dtype}; {advice}")
-        if -UNKNOWN <= float(image.data.min()) and float(image.data.max()) <= UNKNOWN:
+        if float(image.data.min()) >= -UNKNOWN and float(image.data.max()) <= UNKNOWN:
             return image
         known = abs(image.data) <= np.float64(UNKNOWN)
         return image.restricted(known[..., 0] & known[..., 1])

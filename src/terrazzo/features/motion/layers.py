@@ -11,8 +11,8 @@ from terrazzo.features.motion.models import (
     AFFINE,
     Vectors,
     candidates,
-    fitted,
     errors_of,
+    fitted,
     model_error,
     tukey,
 )
