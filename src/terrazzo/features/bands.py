@@ -26,7 +26,7 @@ _DEEPEST_BLACK = 4.0  # spreads below a band's darkest value; a zero further off
 _DUSK = 0.05  # of the mean brightness; the shapes of darker pixels are mostly noise, and fade
 _BRIGHTNESS = 0.35  # its deviation, against that of the leading shape
 _LEAST_NOISE = 1e-3  # of a band's spread
-_RIDGE = 0.1  # of each band's own noise; keeps smooth artefacts of a sensor from passing for signal
+_WP = 1.0
 
 
 @dataclass(frozen=True)
@@ -95,13 +95,17 @@ def _covariance(rows: Array) -> Array:
 
 
 def _clearest_axes(shapes: Array, steps: Array, noise: Array, most: int) -> tuple[Array, Array]:
-    """The directions of highest variance against that between neighbours, and these ratios."""
-    jitter = _covariance(steps) / 2
-    jitter += np.diag(_RIDGE * np.diag(jitter) + _LEAST_NOISE**2 + 0.01 * noise**2)
-    whitening = np.linalg.inv(np.linalg.cholesky(jitter))
-    ratios, axes = np.linalg.eigh(whitening @ _covariance(shapes - shapes.mean(axis=0)) @ whitening.T)
+    """The principal axes once each band is divided by its noise, and their variance against the noise's.
+
+    Whitening by the whole covariance of the noise would promote whatever is faint but smooth, such as haze.
+    """
+    jitter = _covariance(steps) / 2 + np.diag(_LEAST_NOISE**2 + 0.01 * noise**2)
+    weights = np.diag(jitter) ** -0.5
+    variances, axes = np.linalg.eigh(_covariance((shapes - shapes.mean(axis=0)) * weights))
     count = min(most, _SHAPES)
-    ratios, axes = ratios[::-1][:count], axes.T[::-1][:count] @ whitening
+    axes = axes.T[::-1][:count] * weights
+    ratios = variances[::-1][:count] / np.einsum("ij,ij->i", axes @ jitter, axes)
+    axes *= (ratios / np.maximum(variances[::-1][:count],1e-12))[:, None] ** (_WP/2)
     signs = np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1))
     # Directions that hold only noise are faded, but kept for things too rare to be in the sample.
     return axes * signs * np.maximum(1 - 1 / np.maximum(ratios, 1), 0.25)[:, None], ratios

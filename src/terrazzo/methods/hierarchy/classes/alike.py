@@ -8,8 +8,7 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.blas import serial_blas
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import step
-from terrazzo.core.sample import sample_places
-from terrazzo.methods.hierarchy.classes.areas import Areas, prototypes_of, sum_rows
+from terrazzo.methods.hierarchy.classes.areas import Areas, Glimpse, prototypes_of, sum_rows
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.components import in_scan_order
@@ -17,7 +16,6 @@ from terrazzo.regions.merging import SIZE, Nodes, mean_distance, merge_regions, 
 from terrazzo.regions.tree import merged_groups
 
 _PROTOTYPES = 192
-_TEXTURE_GAIN = 1.0
 _OVERLAP = 0.8  # the squared distance between means, in variances, up to which distributions are the same
 _FLAT = 0.5**2  # the least variance credited to a region
 _GAP = 30.0  # the squared distance, in variances of regions around their class, that is a gap between kinds
@@ -31,7 +29,7 @@ def classes_of_regions(regions: Labels, areas: Areas, scene: Scene) -> Labels:
     if len(areas.sizes) < 2:
         return np.arange(len(areas.sizes) + 1, dtype=np.int32)
     areas, noise = _discount_shading(regions, areas, scene)
-    points = areas.points(_TEXTURE_GAIN)
+    points = areas.points()
     sets = prototypes_of(points, areas.sizes, _PROTOTYPES, scene.seed) + 1
     lengths = np.einsum("ij,ij->i", points, points)
     rows = np.column_stack([np.ones_like(lengths), 0 * lengths, lengths + areas.variances, points])
@@ -49,9 +47,8 @@ def classes_of_regions(regions: Labels, areas: Areas, scene: Scene) -> Labels:
 
 def _discount_shading(regions: Labels, areas: Areas, scene: Scene) -> tuple[Areas, float]:
     """Shorten the directions in which pixels vary most within regions; give the noise's variance too."""
-    planes = scene.full.planes.reshape(len(scene.gains), -1)
-    places = sample_places(scene.full.valid, 4096, scene.seed)
-    residuals = planes[:, places].T * scene.gains - areas.means[regions.reshape(-1)[places] - 1]
+    places, pixels, _ = Glimpse.of(scene, 4096)
+    residuals = pixels - areas.means[regions.reshape(-1)[places] - 1]
     variances, axes = np.linalg.eigh(residuals.T @ residuals / len(places))
     variances = np.maximum(variances, 0) + _FLAT
     gains = np.minimum(1, np.quantile(variances, 0.5, method="lower") / variances)

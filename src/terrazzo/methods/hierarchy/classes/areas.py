@@ -9,6 +9,7 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import kernel
 from terrazzo.core.sample import sample_places
 from terrazzo.methods.hierarchy.costs import COLOUR_WORDS
+from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.merging import MEANS, SIZE, SQUARES, Nodes
 
 _TEXTURED_SIZE = 1000  # pixels; the texture of a smaller area is mostly that of its outline
@@ -35,12 +36,38 @@ class Areas(NamedTuple):
         words = sum_rows(leaves.roots[:, COLOUR_WORDS:] ** 2 * leaves.moments[:, [SIZE]], groups, count)[1:]
         return cls(sizes, means, variances, np.sqrt(words / sizes[:, None]))
 
-    def points(self, texture_gain: float) -> Array:
+    def points(self) -> Array:
         """(areas, dimensions): the mean, the deviation, and the texture in proportion to that deviation."""
         deviations = np.sqrt(self.variances)
-        strength = texture_gain * deviations * self.sizes / (self.sizes + _TEXTURED_SIZE)
+        strength = deviations * self.sizes / (self.sizes + _TEXTURED_SIZE)
         usual = np.average(self.textures, axis=0, weights=self.sizes) if self.textures.size else 0
         return np.column_stack([self.means, 0.5 * deviations, strength[:, None] * (self.textures - usual)])
+
+
+class Glimpse(NamedTuple):
+    """The bounded sample of pixels from which classes are learned."""
+
+    places: Array  # flat indices
+    pixels: Array  # (n, channels)
+    neighbours: Array  # the place of a valid pixel next to each, or else its own
+
+    @classmethod
+    def of(cls, scene: Scene, size: int) -> "Glimpse":
+        valid = scene.full.valid
+        places = sample_places(valid, size, scene.seed)
+        _, rows, columns = valid.shape
+        strides = np.array([1, columns, rows * columns][: 3 if scene.is_volume else 2])
+        neighbours = np.minimum(places + strides[np.arange(len(places)) % len(strides)], valid.size - 1)
+        return cls(
+            places, pixels_at(scene, places), np.where(valid.reshape(-1)[neighbours], neighbours, places)
+        )
+
+
+def pixels_at(scene: Scene, places: Array) -> Array:
+    """(n, channels) values at flat places of the full image, in the units of the leaves' moments."""
+    sheet, gains = (scene.sheet, 1.0) if scene.factor == 1 else (scene.full, scene.gains)
+    pixels = sheet.planes.reshape(len(sheet.planes), -1).take(places, axis=1).T * gains
+    return np.ascontiguousarray(pixels, np.float64)
 
 
 def sum_rows(rows: Array, groups: Array, count: int) -> Array:
@@ -60,7 +87,7 @@ def _sum_rows(rows: Array, groups: Labels, count: int) -> Array:
 def prototypes_of(points: Array, sizes: Array, count: int, seed: int) -> Labels:
     """Sort the points into about `count` tight sets, numbered from 0; few points are each a set."""
     if len(points) <= count:
-        return np.unique(points.astype(np.float32), axis=0, return_inverse=True)[1].astype(np.int32).ravel()
+        return np.unique(points.round(2) + 0.0, axis=0, return_inverse=True)[1].astype(np.int32).ravel()
     planar = np.ascontiguousarray(points.T, np.float32)
     places = sample_places(np.ones(len(points), bool), _AREAS_PER_PROTOTYPE * count, seed)
     centres = fit_centres(planar[:, places], count, seed=seed, weights=np.sqrt(sizes[places]), iterations=6)

@@ -1,0 +1,45 @@
+"""Sets of pixels as Gaussians: how many nats it takes to describe a pixel of each."""
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.jit import inline, kernel
+from terrazzo.methods.hierarchy.classes.areas import sum_rows
+
+_MOST_AXES = 8
+
+
+def leading_axes(pixels: Array) -> Array:
+    """(channels, at most eight) principal axes, since a determinant's time is cubic in them."""
+    if pixels.shape[1] <= _MOST_AXES:
+        return np.eye(pixels.shape[1])
+    return np.linalg.eigh(np.cov(pixels.T, bias=True))[1][:, -_MOST_AXES:]
+
+
+def covariances_of(residuals: Array, sets: Labels, count: int) -> Array:
+    """The mean outer product of the residuals in each of `count` sets; 0 where a set has none."""
+    axes = residuals.shape[1]
+    sums = np.stack([sum_rows(residuals * residuals[:, [axis]], sets, count) for axis in range(axes)], axis=1)
+    return sums / np.maximum(np.bincount(sets, minlength=count), 1)[:, None, None]
+
+
+@inline
+def entropy_in_place(covariance: Array) -> float:
+    """Half the log-determinant, by elimination on the lower triangle, which is overwritten."""
+    determinant = 1.0
+    for pivot in range(len(covariance)):
+        variance = max(covariance[pivot, pivot], 1e-9)
+        determinant *= variance
+        for row in range(pivot + 1, len(covariance)):
+            ratio = covariance[row, pivot] / variance
+            for column in range(pivot + 1, row + 1):
+                covariance[row, column] -= ratio * covariance[column, pivot]
+    return float(np.log(determinant)) / 2
+
+
+@kernel
+def entropies(covariances: Array) -> Array:
+    result = np.empty(len(covariances))
+    for index in range(len(covariances)):
+        result[index] = entropy_in_place(covariances[index].copy())
+    return result
