@@ -26,9 +26,8 @@ def main():
         runs = [timed(segment, photo, repeats=2) for photo, _ in photos]
         rows = (scores.berkeley_row(run[0], truths) for run, (_, truths) in zip(runs, photos, strict=True))
         covering, rand, variation = scores.berkeley_summary(rows).values()
-        print(
-            f"{name:<28}{covering:9.3f}{rand:7.3f}{variation:7.2f}{1000 * np.median([r[1] for r in runs]):11.1f}"
-        )
+        seconds = np.median([run[1] for run in runs])
+        print(f"{name:<28}{covering:9.3f}{rand:7.3f}{variation:7.2f}{1000 * seconds:11.1f}")
 
     result = tz.segment(photos[0][0])
     print(f"cutting the tree again: {1000 * timed(lambda: result.cut(scale=0.5).regions)[1]:.2f} ms")

@@ -71,6 +71,14 @@ def test_labels_are_canonical_and_what_lies_under_the_mask_changes_none(method, 
 
 @every_method
 @every_kind
+@pytest.mark.parametrize("seed", range(3))
+def test_four_clear_materials_are_four_classes(method, kind, seed):
+    image, options = blobs(kind, seed)
+    assert tz.segment(image, method=method, **options).n_classes == 4
+
+
+@every_method
+@every_kind
 def test_dtype_units_and_layout_change_nothing(method, kind):
     image, options = blobs(kind, noise=15)
     expected, wide = tz.segment(image, method=method, **options), image.astype(np.uint16)
@@ -92,7 +100,7 @@ def test_offsets_tiny_units_and_wild_outliers_do_not_hide_the_image(method):
     assert_equal(expected, tz.segment(image + 2.0**40, method=method))
     assert_equal(expected, tz.segment(image * 2.0**-200, method=method))
     image[[5, 30, 60], [7, 50, 20]] = 1e30, -1e30, 1e12
-    assert tz.metrics.matched_accuracy(tz.segment(image, method=method).classes, expected.classes) > 0.98
+    assert tz.metrics.matched_accuracy(tz.segment(image, method=method).regions, expected.regions) > 0.98
 
 
 @every_method

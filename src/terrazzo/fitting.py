@@ -95,7 +95,7 @@ def _thinned(field: Field, most: int) -> Field:
     """Every so many pixels, which keeps the classes' distributions as they are."""
     most = min(most, _VIEW_PIXELS) if field.is_view else most
     stride = math.ceil((np.count_nonzero(field.mask) / most) ** (1 / field.mask.ndim))
-    every = (..., *[slice(None, None, stride)] * field.mask.ndim)
+    every: Any = (..., *[slice(None, None, stride)] * field.mask.ndim)
     uncertain = None if field.uncertain is None else field.uncertain[every].copy()
     return replace(
         field, values=field.values[every].copy(), mask=field.mask[every].copy(), uncertain=uncertain

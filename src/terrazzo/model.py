@@ -9,6 +9,7 @@ import numpy as np
 
 from terrazzo.clustering.classifier import Classifier
 from terrazzo.clustering.points import planes_of
+from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError, ReadError
 from terrazzo.core.field import Field
 from terrazzo.core.image import Image
@@ -31,7 +32,7 @@ class Sensor:
     is_volume: bool
     dtype: str
     white: float | None
-    wavelengths: Any
+    wavelengths: Array | None
 
     @classmethod
     def of(cls, image: Image) -> "Sensor":
@@ -55,8 +56,8 @@ class Sensor:
             )
         if (len(image.shape) == 3) != self.is_volume:
             raise InputError("a model serves either volumes or flat images; fit another one for this input")
-        known = self.wavelengths is not None and image.wavelengths is not None
-        if known and not np.allclose(self.wavelengths, image.wavelengths, rtol=0.02):
+        ours, theirs = self.wavelengths, image.wavelengths
+        if ours is not None and theirs is not None and not np.allclose(ours, theirs, rtol=0.02):
             raise InputError("the image's wavelengths are not the model's; resample it, or fit another model")
         if self.white and data.dtype.name != self.dtype:  # the same photo at another bit depth
             white = Sensor.of(Image(data, image.mask, channel_axis=-1)).white
@@ -90,7 +91,8 @@ class Model:
         """The method's regions, each given the class that it most resembles."""
         planes = planes_of(field)
         points = planes.reshape(len(planes), -1)
-        request, chosen = replace(self.request, n_classes=None), {}
+        request = replace(self.request, n_classes=None)
+        chosen: dict[str, Any] = {}
         if self.method.is_pixelwise:
             classes = self.classifier.label_points(points).reshape(field.mask.shape) * field.mask
             if request.min_size or request.n_regions:

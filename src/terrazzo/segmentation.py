@@ -78,7 +78,7 @@ class Segmentation:
 
     @property
     def boundary_strength(self) -> Array:
-        """Per pixel, the largest `scale` at which a boundary parts it from a next neighbour; 0 if none does."""
+        """Per pixel, the largest `scale` at which a boundary parts it from a next neighbour, or 0."""
         return self._tree().strength() if self.n_regions else np.zeros(self.image.shape, np.float32)
 
     def _tree(self) -> Layers:

@@ -142,7 +142,7 @@ def _find_neighbours(keys: Array, coordinates: Array, offsets: Array, turn: Arra
                 key += (coordinate % turn[axis] if turn[axis] else coordinate) * powers[axis]
             # Neighbours' keys rise with the bins' own, except where an axis wraps.
             if key < previous or (place + 8 < len(keys) and keys[place + 8] < key):
-                place = np.searchsorted(keys, key)
+                place = int(np.searchsorted(keys, key))
             while place < len(keys) and keys[place] < key:
                 place += 1
             previous = key

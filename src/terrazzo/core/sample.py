@@ -70,7 +70,7 @@ def draw_sample(cube: Array, mask: Mask, size: int = 2048, seed: int = 0) -> Sam
 
 
 def sample_places(mask: Mask, size: int, seed: int = 0) -> Array:
-    """Flat indices of at most `size` True entries: one from each of equal stretches, out of step with rows."""
+    """Flat indices of at most `size` True entries: one per equal stretch, out of step with rows."""
     valid = None if mask.all() else np.flatnonzero(mask)
     count = mask.size if valid is None else len(valid)
     ranks = np.arange(min(size, count))

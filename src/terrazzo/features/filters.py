@@ -33,8 +33,7 @@ def squared_gradient(planes: Array, weight: float, steps: Sequence[float]) -> Ar
     """The squared gradient summed over the planes, times `weight`; `steps` is the pixel size per axis."""
     total = np.zeros(planes.shape[1:], f32)
     gains = (0.25 * weight / np.square(steps)).astype(f32)
-    lines = total.shape[0] * total.shape[1]
-    map_spans(_add_gradients, lines, total.shape[2] // 2 + 1, planes, gains, total)
+    map_spans(_add_gradients, total[..., 0].size, planes.shape[3] // 2 + 1, planes, gains, total)
     return total
 
 

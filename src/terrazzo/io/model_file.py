@@ -59,7 +59,7 @@ def _encoded(value: Any, types: Mapping[str, type]) -> Any:
         return [_encoded(item, types) for item in value]
     if isinstance(value, np.ndarray):
         return {"dtype": value.dtype.name, "shape": list(value.shape), "values": value.ravel().tolist()}
-    if types.get(type(value).__name__) is type(value):
+    if dataclasses.is_dataclass(value) and types.get(type(value).__name__) is type(value):
         fields = {
             field.name: _encoded(getattr(value, field.name), types) for field in dataclasses.fields(value)
         }

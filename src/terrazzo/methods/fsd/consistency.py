@@ -83,9 +83,9 @@ def accept(canvas: Canvas, votes: Votes, models: Models, pixels: Array, found: i
     """Give the tallied pixels to the class they are consistent with, or a new one, and remove their votes."""
     label, overlap = _nearest_class(models, found, len(pixels))
     if overlap < _ALIKE and not (label and _passes_chi_square(models, label, found, len(pixels))):
-        if models.count[0] + 1 < len(models.sizes):
-            models.count[0] += 1
-            label = models.count[0]
+        if models.made[0] + 1 < len(models.sizes):
+            models.made[0] += 1
+            label = models.made[0]
         elif label == 0:
             label = _closest_class(models, models.tallied[0])
     _add_tally(models, label, found, len(pixels))
@@ -99,7 +99,7 @@ def accept(canvas: Canvas, votes: Votes, models: Models, pixels: Array, found: i
 @step
 def _closest_class(models: Models, own: int) -> int:
     best = 1
-    for label in range(2, models.count[0] + 1):
+    for label in range(2, models.made[0] + 1):
         if distance(models, label, own) < distance(models, best, own):
             best = label
     return best

@@ -122,7 +122,7 @@ def settle_boundaries(canvas: Canvas, models: Models) -> None:
     """
     labels, pending = canvas.labels, canvas.spare
     for start in range(len(labels)):
-        if labels[start] == 0:
+        if labels[start] <= 0:
             continue
         differences = 0
         for face in canvas.faces:

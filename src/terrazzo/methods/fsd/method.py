@@ -12,7 +12,7 @@ from terrazzo.methods.base import Request
 from terrazzo.methods.fsd.growth import drop_crumbs, flood_rest, settle_boundaries
 from terrazzo.methods.fsd.projection import Rules
 from terrazzo.methods.fsd.rounds import Round, accept_remainder, run_rounds
-from terrazzo.methods.fsd.state import new_canvas, new_models, new_votes, unpadded
+from terrazzo.methods.fsd.state import SPECK, new_canvas, new_models, new_votes, unpadded
 from terrazzo.methods.voting import Ballot, Cluster, VotingMethod
 from terrazzo.regions.components import connected_components
 
@@ -75,8 +75,12 @@ class _Run:
         accept_remainder(self.canvas, self.votes, self.models, self.search, self.rules)
         del self.votes  # with the back-projection, this makes room for the regions
         self.canvas = self.canvas._replace(projected=np.empty(0, np.int32))
+        # Specks are too little evidence to claim more, so they sit out the competition.
+        specks = np.flatnonzero(self.canvas.kept == SPECK)
+        hidden, self.canvas.labels[specks] = self.canvas.labels[specks], -1
         flood_rest(self.canvas, self.models)
         settle_boundaries(self.canvas, self.models)
+        self.canvas.labels[specks] = hidden
         padded_shape = [size + 2 for size in self.ballot.bins.shape]
         regions, labels = connected_components(self.canvas.labels.reshape(padded_shape))
         drop_crumbs(self.canvas, self.models, regions.reshape(-1), labels, self.rules.evidence // 2)

@@ -126,6 +126,8 @@ def _mark_if_distinct(canvas: Canvas, models: Models, pixels: Array, exposed: in
     for pixel in pixels:
         for face in canvas.faces:
             label = canvas.labels[pixel + face]
+            if label == 0 and canvas.bins[pixel + face] < 0:  # beside uncertain pixels, noise is greater
+                return 0.0
             if label > 0:
                 apart = distance(models, label, -canvas.bins[pixel])
                 known += 1

@@ -42,7 +42,7 @@ class Votes(NamedTuple):
 class Models(NamedTuple):
     """The distribution of each class: its histogram, stored bin by bin, and its mean and variance."""
 
-    count: Array
+    made: Array  # how many classes there are
     coordinates: Array
     turn: Array
     noise: Array  # the least variance, in bins
@@ -105,7 +105,7 @@ def new_models(histogram: Histogram, turn: Array, noise: Array) -> Models:
     slots = int(np.clip(2**16 // bins, 4, 64))
     classes = min(_MAX_CLASSES, int(histogram.counts.sum()) // 64 + 256)
     return Models(
-        count=np.zeros(1, np.int64),
+        made=np.zeros(1, np.int64),
         coordinates=histogram.coordinates.astype(np.float32),
         turn=turn.astype(np.float32),
         noise=np.square(noise),

@@ -58,7 +58,7 @@ def dissimilarity(first: Array, second: Array) -> np.float32:
 
 
 @inline
-def _term(power: float, cue: float, typical: float, floor: float = 0.15) -> float:
+def _term(power: float, cue: float | f32, typical: float, floor: float = 0.15) -> float:
     """A cue's share of the cost, about 0 at its typical value. The floor keeps any one cue from deciding."""
     return power * float(log2(cue / typical + floor))
 

@@ -17,7 +17,7 @@ _TEXTURE_POOLING = 2.5
 
 
 class Cues(NamedTuple):
-    """Gradients are in field units per deviation of their smoothing. The last three are at half resolution."""
+    """Gradients are in field units per deviation of the smoothing. The last three are at half size."""
 
     fine: Array  # the gradient at a deviation of 1 pixel
     relief: Array
@@ -85,7 +85,7 @@ def _add_variation(plane: Array, stride: int, out: Array, start: int, stop: int)
 
 
 @step
-def _add_differences(out: Array, weight: float, first: Array, second: Array, stride: int, count: int) -> None:
+def _add_differences(out: Array, weight: f32, first: Array, second: Array, stride: int, count: int) -> None:
     if stride == 1:
         inner = out[1:]
         for i in range(count):

@@ -15,7 +15,7 @@ def enlarge_leaves(scene: Scene, leaves: Labels) -> Labels:
     """Blow the leaves up, then move each boundary pixel to the leaf whose nearby cells are most like it."""
     rows, columns = scene.full.planes.shape[2:]
     wide = leaves[0].take(np.arange(columns) // scene.factor, axis=1)
-    large = wide.take(np.arange(rows) // scene.factor, axis=0)
+    large: Labels = wide.take(np.arange(rows) // scene.factor, axis=0)
     if scene.full.mask is not None:
         large *= scene.full.mask[0]
     cells = np.ascontiguousarray(np.moveaxis(scene.sheet.planes[:, 0], 0, -1))

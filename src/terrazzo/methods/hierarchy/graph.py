@@ -68,12 +68,12 @@ def _count_words(leaves: Labels, colours: Labels, textures: Labels, count: int) 
                 totals[label, 3] += run
                 start = x + 1
     places = np.zeros((count + 1, 3), f32)
-    for label in range(1, count + 1):
-        gain = f32(1 / histograms[label, :COLOUR_WORDS].sum())
+    for leaf in range(1, count + 1):
+        gain = f32(1 / totals[leaf, 3])
         for word in range(histograms.shape[1]):
-            histograms[label, word] *= gain
+            histograms[leaf, word] *= gain
         for axis in range(3):
-            places[label, axis] = totals[label, axis] / totals[label, 3]
+            places[leaf, axis] = totals[leaf, axis] * gain
     return histograms, places
 
 
