@@ -12,7 +12,7 @@ from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, Feature, encode_pixels
 from terrazzo.features.colour import black_and_white, require_rgb
 
-_DARK = 0.15  # of the brightness of well-lit pixels
+_DARK, _BRIGHT = 0.15, 0.8  # of the brightness of well-lit pixels
 _HIGHLIGHT = 0.08  # white light on top of the surroundings', as a share of white
 _HIGHLIGHT_WIDTH = 1 / 6  # of the image's shorter side; wider than that, it is a white object
 _LEVELS = 255 * 16
@@ -33,14 +33,14 @@ class Chromaticity(Feature):
     def fit(self, sample: Sample) -> Encoder:
         black, white = black_and_white(sample)
         brightness = (sample.pixels.mean(axis=1) - black) / (white - black)
-        return ChromaticPlane(black, white, round(_DARK * float(np.quantile(brightness, 0.95)), 3))
+        return ChromaticPlane(black, white, round(float(np.quantile(brightness, 0.95)), 2))
 
 
 @dataclass(frozen=True)
 class ChromaticPlane(Encoder):
     black: float
     white: float
-    dark: float
+    lit: float  # the brightness of well-lit pixels, as a share of white
 
     def encode(self, image: Image) -> Field:
         from scipy.ndimage import white_tophat
@@ -53,7 +53,8 @@ class ChromaticPlane(Encoder):
         highlight = white_tophat(planes[3], width, mode="nearest") > _HIGHLIGHT
         # A highlight adds to every channel; a small pale object on a strong colour does not.
         highlight &= white_tophat(planes[2], width, mode="nearest") > _HIGHLIGHT
-        uncertain = image.mask & (highlight | (planes[2] < self.dark))
+        highlight &= planes[2] > _BRIGHT * self.lit  # a gap between two shadows is no highlight
+        uncertain = image.mask & (highlight | (planes[2] < _DARK * self.lit))
         if np.array_equal(uncertain, image.mask):
             uncertain[...] = False
         return Field(planes[:2].copy(), image.mask, np.zeros(2), 1 / FULL_RANGE, np.zeros(2), uncertain)

@@ -80,7 +80,7 @@ class VotingMethod(Method):
             Larger bins give fewer clusters. By default it follows the data's noise and spread, and modes
             that only chance parts are joined.
         neighbourhood: 4, 8 or 12, the bins searched for a larger one (in two dimensions; in others, the
-            bins as near). Larger gives fewer clusters.
+            bins as near). Larger gives fewer clusters. By default, all the bins that touch.
         radius: the neighbourhood as a distance in bins, in place of `neighbourhood`.
         within: a (low, high) pair per channel, in the feature's units; only modes inside are taken.
         min_peak: stop when the highest remaining mode has fewer votes than this.
@@ -173,7 +173,8 @@ class VotingMethod(Method):
             # Edges lie just below the multiples of the size, so that rounding moves no whole number.
             origin = (-(field.origin % sizes) - sizes / 1024) / field.unit
             grid, valley = periodic_grid(origin, sizes / field.unit, field.periods), _TRUSTED_BINS
-        radius = self.radius or _RADII[self.neighbourhood or (8 if dimensions <= 4 else 4)]
+        touching = dimensions**0.5 if dimensions <= 4 else 1.0  # in more dimensions, too many bins touch
+        radius = self.radius or _RADII.get(self.neighbourhood or 0, touching)
         histogram, bins = build_histogram(field.values, field.mask, grid, radius)
         if field.uncertain is not None:
             histogram.counts[:] -= np.bincount(bins[field.uncertain], minlength=len(histogram.counts))
