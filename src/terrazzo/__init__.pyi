@@ -1,8 +1,6 @@
 from . import metrics as metrics
 from .batch import segment_file as segment_file
 from .batch import segment_files as segment_files
-from .clusters import kmeans as kmeans
-from .clusters import mean_shift_filter as mean_shift_filter
 from .conversion import convert_colour as convert_colour
 from .conversion import estimate as estimate
 from .conversion import render as render
@@ -47,6 +45,8 @@ from .model import Model as Model
 from .model import load_model as load_model
 from .pipeline import clusters as clusters
 from .pipeline import segment as segment
+from .point_clustering import kmeans as kmeans
+from .point_clustering import mean_shift_filter as mean_shift_filter
 from .segmentation import Segmentation as Segmentation
 from .spectra.camera import Camera as Camera
 from .spectra.curves import Curves as Curves
