@@ -2,6 +2,7 @@
 
 import json
 import multiprocessing
+import pkgutil
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -232,3 +233,8 @@ def test_calls_from_threads_and_after_a_fork_agree():
     child.join(60)
     assert child.exitcode == 0
     assert answers.get() == expected.n_regions
+
+
+def test_no_module_hides_a_public_name():
+    modules = {module.name for module in pkgutil.iter_modules(tz.__path__)}
+    assert modules & set(tz.__all__) <= {"metrics", "plot"}

@@ -1,5 +1,6 @@
 """From an input and options to a segmentation."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,6 +26,8 @@ from terrazzo.methods.voting import Cluster, VotingMethod
 from terrazzo.model import Model
 from terrazzo.regions.components import partition_of
 from terrazzo.segmentation import Segmentation
+
+_MOST_PIXELS = 2_000_000_000  # with a border around them, since pixels are indexed by int32
 
 
 def segment(
@@ -123,6 +126,8 @@ def clusters(
 def _encode(
     image: Image, feature: Feature, seed: int, encoder: Encoder | None = None
 ) -> tuple[Field | None, Encoder | None]:
+    if math.prod(size + 2 for size in image.shape) > _MOST_PIXELS:
+        raise InputError(f"the image has more than {_MOST_PIXELS:,} pixels; crop it, or split it into parts")
     progress.report("features")
     prepared = feature.prepare(image)
     if not prepared.mask.any():

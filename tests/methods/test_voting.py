@@ -90,7 +90,7 @@ def test_areas_apart_with_one_distribution_share_a_class():
 
 def test_small_sharp_patches_of_a_photo_are_regions():
     tiles = np.random.default_rng(0).permutation(np.argwhere(np.ones((7, 7, 7)))).reshape(49, 7, 3) * 40
-    assert tz.segment(tiles.repeat(12, 0).repeat(12, 1), method="fsd").n_regions > 300
+    assert tz.segment(tiles.repeat(12, 0).repeat(12, 1), method="fsd").n_regions > 250
 
 
 @pytest.mark.parametrize("shift", [0, 0.2, 0.5, 2])

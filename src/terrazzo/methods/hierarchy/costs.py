@@ -14,6 +14,7 @@ LENGTH, CONTRAST, COARSE, COLOUR_STEP, TEXTURE_STEP, SEPARATION = range(6)  # an
 COLOUR_WORDS, TEXTURE_WORDS = 64, 32
 _DISTINCT = 5.0**2  # squared deviations of its surroundings, from which a region stands on its own
 _FEWEST, _AMPLE = 3, 64  # pixels that takes, if the surroundings are one region, and if they are not
+_SHARP = 0.7  # the contrast along a boundary that is a step, not a slope
 _FLAT = 0.5**2  # the least variance credited to a region: rounding, and the blocks of a JPEG
 
 
@@ -46,6 +47,12 @@ class Context(NamedTuple):
 def is_distinct(context: Context, apart: float, spread: float, pixels: float) -> bool:
     """Noise throws up lone pixels farther from the mean than any cluster of them."""
     return apart > _DISTINCT * (1 + 1.5 / max(pixels, 2)) * max(spread, context.noise, _FLAT)
+
+
+@inline
+def _do_not_overlap(apart: float, first: float, second: float, noise: float) -> bool:
+    """For two variances: means three deviations apart, or four if the regions vary by more than noise."""
+    return apart > (4 if max(first, second) < 8 * noise else 8) * (first + second)
 
 
 @inline
@@ -108,12 +115,11 @@ def price(
         # before it: any sooner, and they would widen the spread by which the others are judged.
         few = moments[small, SIZE]
         surrounded = few < _AMPLE or faces >= 0.5 * moments[small, PERIMETER]
-        if surrounded and moments[large, SIZE] >= 4 * few:
-            stands_out = few >= context.speck and is_distinct(context, apart, outer, max(few, _FEWEST))
-        else:
-            stands_out = pixels * context.area >= _AMPLE and is_distinct(
-                context, apart, 2 * (inner + outer), few
-            )
+        is_speck = surrounded and context.speck <= few <= moments[large, SIZE] / 4
+        is_sharp = pixels * context.area >= _AMPLE and sums[edge, CONTRAST] > _SHARP * faces
+        stands_out = (is_speck and is_distinct(context, apart, outer, max(few, _FEWEST))) or (
+            is_sharp and _do_not_overlap(apart, max(inner, noise), max(outer, noise), noise)
+        )
         if stands_out and few < _FEWEST:
             cost = context.level - 0.01
         elif stands_out:

@@ -73,7 +73,8 @@ class Scene:
             sheet = sheet.holding(sheet.planes * gains[:, None, None, None])
         if field.uncertain is not None and factor == 1:
             sheet = _with_context(sheet, as_volume(field.voters))
-        area = min(REFERENCE_PIXELS / sheet.planes[0].size, _MOST_ENLARGEMENT)
+        extent = sheet.planes[0].size ** (2 / 3 if min(mask.shape) > 1 else 1)
+        area = min(REFERENCE_PIXELS / extent, _MOST_ENLARGEMENT)
         area = area if field.is_view else 1.0 if field.is_map else max(area, 1.0)
         noise = float(np.linalg.norm(sample_of(sheet.planes, sheet.valid, seed).noise))
         return cls(full, sheet, factor, gains, noise, area, field.is_view, seed)
