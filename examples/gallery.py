@@ -1,4 +1,4 @@
-"""scikit-image's four freely licensed colour photographs, at default settings, beside two peers."""
+"""scikit-image's freely licensed everyday colour photographs, at default settings, beside two peers."""
 
 from pathlib import Path
 
