@@ -23,10 +23,9 @@ _SHAPES = 7
 _BLOCK = 128
 _FARTHEST = 1000.0  # spreads; outliers beyond this are all alike
 _DEEPEST_BLACK = 4.0  # spreads below a band's darkest value; a zero further off is an offset, not black
-_DUSK = 0.05  # of the mean brightness; the shapes of darker pixels are mostly noise, and fade
-_BRIGHTNESS = 0.35  # its deviation, against that of the leading shape
+_DUSK = 0.03  # of the mean brightness; the shapes of darker pixels are mostly noise, and fade
+_BRIGHTNESS = 0.2  # its deviation, against that of the leading shape
 _LEAST_NOISE = 1e-3  # of a band's spread
-_WP = 1.0
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,6 @@ def _clearest_axes(shapes: Array, steps: Array, noise: Array, most: int) -> tupl
     count = min(most, _SHAPES)
     axes = axes.T[::-1][:count] * weights
     ratios = variances[::-1][:count] / np.einsum("ij,ij->i", axes @ jitter, axes)
-    axes *= (ratios / np.maximum(variances[::-1][:count],1e-12))[:, None] ** (_WP/2)
     signs = np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1))
     # Directions that hold only noise are faded, but kept for things too rare to be in the sample.
     return axes * signs * np.maximum(1 - 1 / np.maximum(ratios, 1), 0.25)[:, None], ratios

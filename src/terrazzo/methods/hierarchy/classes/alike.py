@@ -8,7 +8,15 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.blas import serial_blas
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import step
-from terrazzo.methods.hierarchy.classes.areas import Areas, Glimpse, prototypes_of, sum_rows
+from terrazzo.methods.hierarchy.classes.areas import (
+    FLAT,
+    Areas,
+    Glimpse,
+    class_means,
+    has_texture,
+    prototypes_of,
+    sum_rows,
+)
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.components import in_scan_order
@@ -17,18 +25,17 @@ from terrazzo.regions.tree import merged_groups
 
 _PROTOTYPES = 192
 _OVERLAP = 0.8  # the squared distance between means, in variances, up to which distributions are the same
-_FLAT = 0.5**2  # the least variance credited to a region
 _GAP = 30.0  # the squared distance, in variances of regions around their class, that is a gap between kinds
 _WIDEST = 0.4  # of the variance between all regions: the squared distance that always parts classes
 _RUNG = 0.5
 
 
 @serial_blas()
-def classes_of_regions(regions: Labels, areas: Areas, scene: Scene) -> Labels:
-    """The class of each region number."""
-    if len(areas.sizes) < 2:
-        return np.arange(len(areas.sizes) + 1, dtype=np.int32)
-    areas, noise = _discount_shading(regions, areas, scene)
+def classes_of_regions(regions: Labels, leaves: Nodes, groups: Labels, scene: Scene) -> Labels:
+    """The class of each region number, where `groups` is the region of each leaf."""
+    if groups.max() == 1:
+        return np.arange(2, dtype=np.int32)
+    areas, noise = _discount_shading(regions, Areas.of(leaves, groups, has_texture(scene)), scene)
     points = areas.points()
     sets = prototypes_of(points, areas.sizes, _PROTOTYPES, scene.seed) + 1
     lengths = np.einsum("ij,ij->i", points, points)
@@ -38,9 +45,9 @@ def classes_of_regions(regions: Labels, areas: Areas, scene: Scene) -> Labels:
     # Where regions vary without gaps, as fields do, each round finds classes wider and tolerates more.
     tolerance = 0.0
     while True:
-        classes = _merged(moments, max(noise, _FLAT), tolerance)[sets]
+        classes = _merged(moments, max(noise, FLAT), tolerance)[sets]
         wider = min(_GAP * _scatter(points, areas.sizes, classes), widest)
-        if wider <= 1.2 * tolerance + _FLAT:
+        if wider <= 1.2 * tolerance + FLAT:
             return in_scan_order(np.concatenate([[0], classes]))
         tolerance = wider
 
@@ -50,7 +57,7 @@ def _discount_shading(regions: Labels, areas: Areas, scene: Scene) -> tuple[Area
     places, pixels, _ = Glimpse.of(scene, 4096)
     residuals = pixels - areas.means[regions.reshape(-1)[places] - 1]
     variances, axes = np.linalg.eigh(residuals.T @ residuals / len(places))
-    variances = np.maximum(variances, 0) + _FLAT
+    variances = np.maximum(variances, 0) + FLAT
     gains = np.minimum(1, np.quantile(variances, 0.5, method="lower") / variances)
     kept = float(gains @ variances / variances.sum())
     shortened = areas._replace(means=areas.means @ (axes * np.sqrt(gains)), variances=kept * areas.variances)
@@ -59,9 +66,8 @@ def _discount_shading(regions: Labels, areas: Areas, scene: Scene) -> tuple[Area
 
 def _scatter(points: Array, sizes: Array, classes: Labels) -> float:
     """The variance of the points around the means of their classes."""
-    sums = sum_rows(np.column_stack([sizes, points * sizes[:, None]]), classes, int(classes.max()) + 1)
-    explained = (sums[:, 1:] ** 2).sum(axis=1) / np.maximum(sums[:, 0], 1e-9)
-    return float(max(np.einsum("ij,ij,i->", points, points, sizes) - explained.sum(), 0) / sizes.sum())
+    apart = points - class_means(points, classes, sizes)[classes]
+    return float(np.einsum("ij,ij->i", apart, apart) @ sizes / sizes.sum())
 
 
 def _merged(moments: Array, noise: float, tolerance: float) -> Labels:

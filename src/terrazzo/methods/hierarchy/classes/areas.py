@@ -12,6 +12,7 @@ from terrazzo.methods.hierarchy.costs import COLOUR_WORDS
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.merging import MEANS, SIZE, SQUARES, Nodes
 
+FLAT = 0.5**2  # the least variance credited to anything
 _TEXTURED_SIZE = 1000  # pixels; the texture of a smaller area is mostly that of its outline
 _AREAS_PER_PROTOTYPE = 24  # in the sample
 
@@ -44,6 +45,11 @@ class Areas(NamedTuple):
         return np.column_stack([self.means, 0.5 * deviations, strength[:, None] * (self.textures - usual)])
 
 
+def has_texture(scene: Scene) -> bool:
+    """Whether texture should tell classes apart. Among many bands or slices, that of one plane says little."""
+    return len(scene.gains) <= 3 and not scene.is_volume
+
+
 class Glimpse(NamedTuple):
     """The bounded sample of pixels from which classes are learned."""
 
@@ -73,6 +79,13 @@ def pixels_at(scene: Scene, places: Array) -> Array:
 def sum_rows(rows: Array, groups: Array, count: int) -> Array:
     """The sum of the rows in each of `count` groups."""
     return _sum_rows(np.ascontiguousarray(rows, np.float64), groups.astype(np.int32, copy=False), count)
+
+
+def class_means(rows: Array, classes: Labels, weights: Array | None = None) -> Array:
+    """The mean row of each class up to the highest; 0 for one without rows."""
+    totals = np.bincount(classes, weights)
+    sums = sum_rows(rows if weights is None else rows * weights[:, None], classes, len(totals))
+    return sums / np.maximum(totals, 1)[:, None]
 
 
 @kernel

@@ -1,83 +1,125 @@
-"""A given number of classes: sets of areas or ranges of values, whichever describes the image more briefly."""
+"""The steps from a tree to a given number of classes."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from terrazzo.core.arrays import Array, Labels
-from terrazzo.methods.hierarchy.classes.areas import Glimpse, pixels_at, sum_rows
-from terrazzo.methods.hierarchy.classes.outlines import follow_outlines
+from terrazzo.core.arrays import Labels
+from terrazzo.core.blas import serial_blas
+from terrazzo.core.field import Field
+from terrazzo.core.partition import Partition
+from terrazzo.methods.base import Request
+from terrazzo.methods.counts import conform
+from terrazzo.methods.hierarchy.classes.areas import Areas, Glimpse, has_texture
+from terrazzo.methods.hierarchy.classes.choice import tones_fit_better
+from terrazzo.methods.hierarchy.classes.leaves import reconsider_leaves
+from terrazzo.methods.hierarchy.classes.outlines import outline_areas, outline_tones, steadied
+from terrazzo.methods.hierarchy.classes.surfaces import MOST_GAUSSIANS, group_areas
 from terrazzo.methods.hierarchy.classes.tones import Tones
+from terrazzo.methods.hierarchy.costs import COLOUR_WORDS
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
-from terrazzo.regions.tree import label_sizes
+from terrazzo.methods.kmeans import KMeans
+from terrazzo.regions.adjacency import Edges
+from terrazzo.regions.class_map import ClassMap
+from terrazzo.regions.components import in_scan_order, partition_of
+from terrazzo.regions.merging import Nodes
+from terrazzo.regions.tree import Tree, relabel
 
-_SPECKLE = 3.0  # nats for each pixel whose next neighbour is in another class
-_TONE_STIFFNESS, _AREA_STIFFNESS = 0.5, 2.0  # nats for each face of a boundary
-_FLAT = 0.25
-_TEXTURE_WEIGHT = 1.5
-
-
-def class_map(
-    by_areas: Labels, scene: Scene, glimpse: Glimpse, textures: Array, k: int, scale: float
-) -> Labels:
-    """The class of each pixel, given the best classes of whole areas, which are numbered from 1 without gaps."""
-    tones = Tones.fit(glimpse.pixels, k, scene.seed)
-    own, beside = (by_areas.reshape(-1)[places] - 1 for places in (glimpse.places, glimpse.neighbours))
-    own_tones = tones.label(glimpse.pixels.T)
-    beside_tones = tones.label(pixels_at(scene, glimpse.neighbours).T)
-    found, toned = int(by_areas.max()), len(np.unique(own_tones))
-    penalty = scale * _SPECKLE * scene.factor
-    gain = _nats(glimpse.pixels, textures, own) - _nats(glimpse.pixels, textures, own_tones)
-    speckle = np.mean(own_tones != beside_tones) - np.mean(own != beside)
-    if (toned, gain) > (found, penalty * speckle):
-        sheet = _sheet_of(scene)
-        classes = tones.label(sheet.planes.reshape(len(sheet.planes), -1)).reshape(sheet.valid.shape)
-        classes += 1
-        classes *= sheet.valid
-        return _outlined(sheet, classes, tones, scale * _TONE_STIFFNESS)
-    if scene.is_view:  # a photo's surfaces are too varied for a mean, and its leaves follow its edges
-        return by_areas
-    tones = Tones.of(glimpse.pixels, own, _means_of(by_areas, scene, own, found))
-    variances = ((glimpse.pixels - tones.centres[own]) ** 2).mean(axis=0) + _FLAT
-    tones = tones._replace(weights=(0.5 / variances).astype(np.float32), rarity=0 * tones.rarity)
-    return _outlined(scene.sheet, by_areas.reshape(scene.sheet.valid.shape), tones, scale * _AREA_STIFFNESS)
+_GLIMPSE = 32768  # pixels
+_FEWEST_AREAS = 48  # from which classes are formed
+_BORDER_COST = 5.0  # nats for each face of a boundary between areas of different classes
+_LEAF_BORDER_COST, _TEXTURED_LEAF_BORDER_COST = 2.5, 7.0  # one leaf is too small to show a texture
 
 
-def _means_of(classes: Labels, scene: Scene, seen: Labels, count: int) -> Array:
-    """The mean of each class that the glimpse missed."""
-    means = np.zeros((count, len(scene.gains)))
-    missed = np.bincount(seen, minlength=count) == 0
-    if missed.any():
-        places = np.flatnonzero(np.concatenate([[False], missed])[classes])
-        owners = classes.reshape(-1)[places] - 1
-        means = sum_rows(pixels_at(scene, places), owners, count)
-        means /= np.maximum(np.bincount(owners, minlength=count), 1)[:, None]
-    return means
+@dataclass(frozen=True, eq=False)
+class ClassCounter:
+    """Meets a request that has `n_classes`, given each leaf's region in the cut for that request."""
 
+    tree: Tree
+    nodes: Nodes
+    edges: Edges
+    scene: Scene
+    request: Request
 
-def _sheet_of(scene: Scene) -> Sheet:
-    if scene.factor == 1:
-        return scene.sheet
-    return scene.full.holding(scene.full.planes * scene.gains[:, None, None, None])
+    @serial_blas()
+    def partition(self, groups: Labels, k: int) -> Partition:
+        request, leaves = self.request, self.tree.leaves
+        if request.n_regions:
+            return Partition.classified(relabel(leaves, groups), self._group(groups, k, 0.0))
+        enough = max(round(_FEWEST_AREAS / request.scale**2), 2 * k)
+        if groups.max() < enough:
+            groups = self.tree.groups(count=min(enough, len(groups)), min_size=request.min_size)
+        classes = self._group(groups, k, _BORDER_COST)[groups]
+        if k == 1:
+            return partition_of(relabel(leaves, classes))
+        mask = self.scene.full.valid.reshape(leaves.shape)
+        found: Partition = ClassMap(self._class_map(classes, k).reshape(-1), k + 1, mask)
+        if found.n_classes < k:  # any other values are too rare for the sample
+            by_pixels = KMeans().apply(self._field, request).partition
+            found = by_pixels if by_pixels.n_classes > found.n_classes else found
+        if request.min_size:
+            found = conform(found, self._field, request)
+            if found.n_classes < classes.max():  # a class lay in specks alone, which the cut has none of
+                return partition_of(relabel(leaves, classes))
+        return found
 
+    def _group(self, groups: Labels, k: int, border_cost: float) -> Labels:
+        """The class of each group number."""
+        areas = Areas.of(self.nodes, groups, has_texture(self.scene))
+        borders, owners = self._borders(groups, border_cost), groups[self._glimpsed_leaves] - 1
+        found = group_areas(areas, borders, self._glimpse, owners, k, self.scene.seed)
+        return in_scan_order(np.concatenate([[0], found]))
 
-def _class_means(rows: Array, classes: Labels) -> Array:
-    sizes = np.bincount(classes)
-    return sum_rows(rows, classes, len(sizes)) / np.maximum(sizes, 1)[:, None]
+    def _class_map(self, classes: Labels, k: int) -> Labels:
+        """The class of each pixel, from that of each leaf."""
+        scene, glimpse, scale = self.scene, self._glimpse, self.request.scale
+        tones = Tones.fit(glimpse.pixels, k, scene.seed)
+        textures = self.nodes.roots[self._glimpsed_leaves, COLOUR_WORDS:] ** 2
+        if tones_fit_better(tones, self.tree.leaves, classes, scene, glimpse, textures, scale):
+            sheet = steadied(self._sheet, tones, scene.noise)
+            if sheet is not self._sheet:
+                pixels = sheet.planes.reshape(len(sheet.planes), -1)[:, glimpse.places].T
+                tones = Tones.fit(pixels.astype(np.float64), k, scene.seed)
+            return outline_tones(sheet, tones, scale)
+        if scene.is_view:  # a photo's surfaces are too varied for a Gaussian, and its leaves follow its edges
+            return relabel(self.tree.leaves, classes)
+        if k <= MOST_GAUSSIANS:
+            own = np.arange(len(classes), dtype=np.int32)
+            borders = self._borders(
+                own, _TEXTURED_LEAF_BORDER_COST if has_texture(scene) else _LEAF_BORDER_COST
+            )
+            leaves, owners = Areas.of(self.nodes, own, False), self._glimpsed_leaves - 1
+            classes = np.insert(
+                reconsider_leaves(leaves, classes[1:] - 1, borders, glimpse, owners) + 1, 0, 0
+            )
+        surfaces = Areas.of(self.nodes, classes, False)
+        residuals = glimpse.pixels - surfaces.means[classes[self._glimpsed_leaves] - 1]
+        by_areas = relabel(self.tree.leaves, classes).reshape(self._sheet.planes.shape[1:])
+        return outline_areas(self._sheet, by_areas, Tones.around(surfaces.means, residuals), scale)
 
+    def _borders(self, groups: Labels, cost: float) -> Edges:
+        """The edges between groups, numbered from 0, with what each costs as a boundary between classes."""
+        cost *= self.request.scale * self.scene.factor / self.scene.area**0.5
+        return Edges(groups[self.edges.ends] - 1, self.edges.sums[:, :1] * np.float32(cost))
 
-def _nats(pixels: Array, textures: Array, classes: Labels) -> float:
-    """What it takes to describe a pixel, and the texture around it, once its class is known."""
-    misfit = np.linalg.norm(pixels - _class_means(pixels, classes)[classes], axis=1).mean()
-    words = _class_means(textures, classes)
-    surprise = -(words * np.log(words + 1e-9)).sum(axis=1) @ np.bincount(classes) / len(classes)
-    return float(np.log(misfit + _FLAT) + _TEXTURE_WEIGHT * surprise)
+    @cached_property
+    def _glimpse(self) -> Glimpse:
+        return Glimpse.of(self.scene, _GLIMPSE)
 
+    @cached_property
+    def _glimpsed_leaves(self) -> Labels:
+        return np.take(self.tree.leaves, self._glimpse.places)
 
-def _outlined(sheet: Sheet, classes: Labels, tones: Tones, stiffness: float) -> Labels:
-    """The classes with their outlines moved; one that would vanish keeps its pixels."""
-    moved, count = classes.copy(), len(tones.centres) + 1
-    follow_outlines(sheet, moved, tones, stiffness)
-    lost = np.zeros(count, bool)
-    while (vanished := (label_sizes(moved, count) == 0) & ~lost)[1:].any():
-        lost |= vanished
-        np.copyto(moved, classes, where=lost[classes])
-    return moved
+    @cached_property
+    def _sheet(self) -> Sheet:
+        """At full resolution, in the units of the leaves' moments."""
+        scene = self.scene
+        if scene.factor == 1:
+            return scene.sheet
+        return scene.full.holding(scene.full.planes * scene.gains[:, None, None, None])
+
+    @cached_property
+    def _field(self) -> Field:
+        shape, zeros = self.tree.leaves.shape, np.zeros(len(self.scene.gains))
+        return Field(self.scene.full.planes.reshape(-1, *shape), self.tree.leaves > 0, zeros, 1.0, zeros)

@@ -3,10 +3,11 @@
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
-from terrazzo.core.jit import inline, kernel
-from terrazzo.methods.hierarchy.classes.areas import sum_rows
+from terrazzo.core.jit import inline
+from terrazzo.methods.hierarchy.classes.areas import FLAT, sum_rows
 
 _MOST_AXES = 8
+_PADDING = 0.15  # keeps an even patch from passing for a sharply defined class
 
 
 def leading_axes(pixels: Array) -> Array:
@@ -23,6 +24,15 @@ def covariances_of(residuals: Array, sets: Labels, count: int) -> Array:
     return sums / np.maximum(np.bincount(sets, minlength=count), 1)[:, None, None]
 
 
+def padded(covariances: Array, sizes: Array) -> Array:
+    """Each covariance plus a share of the typical one, in which a few wild sets count for little."""
+    traces = np.trace(covariances, axis1=1, axis2=2)
+    order = np.argsort(traces)
+    limit = 4 * traces[order[np.searchsorted(np.cumsum(sizes[order]), 0.75 * sizes.sum())]] + FLAT
+    typical = np.tensordot(sizes / sizes.sum() * limit / np.maximum(traces, limit), covariances, 1)
+    return covariances + _PADDING * typical + FLAT * np.eye(len(typical))
+
+
 @inline
 def entropy_in_place(covariance: Array) -> float:
     """Half the log-determinant, by elimination on the lower triangle, which is overwritten."""
@@ -35,11 +45,3 @@ def entropy_in_place(covariance: Array) -> float:
             for column in range(pivot + 1, row + 1):
                 covariance[row, column] -= ratio * covariance[column, pivot]
     return float(np.log(determinant)) / 2
-
-
-@kernel
-def entropies(covariances: Array) -> Array:
-    result = np.empty(len(covariances))
-    for index in range(len(covariances)):
-        result[index] = entropy_in_place(covariances[index].copy())
-    return result

@@ -1,8 +1,4 @@
-"""Moving the boundaries between classes to the pixel.
-
-Each pixel is compared with the classes as they look nearby. That puts an outline halfway up the local step,
-whether the object is dim or bright, and it cancels slow changes of light or of a scanner's gain.
-"""
+"""Moving the boundaries between classes to the pixel."""
 
 import math
 
@@ -14,33 +10,85 @@ from terrazzo.core.threads import map_spans
 from terrazzo.features.filters import blur
 from terrazzo.methods.hierarchy.classes.tones import Tones
 from terrazzo.methods.hierarchy.scene import Sheet
+from terrazzo.regions.tree import label_sizes
 
 f32 = np.float32
 _ROUNDS = 4
+_BEARABLE_NOISE = 0.33  # of the distance between the nearest tones
 _BLOCK = 4  # pixels across; more where there are so many classes that their means would outweigh the image
 _REACH = 6.0  # pixels: the deviation of the window in which means are taken
-_ANCHOR = 0.05  # the share of a window that a class must fill before its local mean counts as much as its own
+_ANCHOR = 0.05  # the share of that window from which a class's local mean outweighs its centre
+_TONE_STIFFNESS, _AREA_STIFFNESS = 0.5, 2.0  # nats for each face of a boundary
 
 
-def follow_outlines(sheet: Sheet, classes: Labels, tones: Tones, stiffness: float) -> None:
-    """Change (slices, rows, columns) classes, numbered from 1, in place. A face costs `stiffness` nats."""
-    (k, channels), axes = tones.centres.shape, max(1, sum(size > 1 for size in classes.shape))
-    block = max(_BLOCK, math.ceil((k / 2) ** (1 / axes)))
-    grid = tuple(-(-size // block) for size in classes.shape)
-    sigmas = [_REACH * (axes - 1) ** 0.5 / (block * size) for size in sheet.steps]
-    faces = (stiffness / np.array(sheet.steps)).astype(f32)
-    lines, width = classes[..., 0].size, classes.shape[2]
+def outline_areas(sheet: Sheet, classes: Labels, tones: Tones, scale: float) -> Labels:
+    """The (slices, rows, columns) classes, numbered from 1, with each boundary pixel on the side it suits."""
+    moved, means = classes.copy(), tones.centres[:, :, None, None, None]
     for _ in range(_ROUNDS):
-        sums = np.zeros((k, channels + 1, *grid), f32)
-        map_spans(
-            _add_blocks, grid[0] * grid[1], width * block, sheet.planes, classes, tones.centres, block, sums
-        )
-        sums = blur(sums.reshape(-1, *grid), sigmas).reshape(sums.shape)
-        means = sums[:, :-1] / (sums[:, -1:] + f32(_ANCHOR * block**axes))
-        means += tones.centres[:, :, None, None, None]
-        # As on a chessboard, no two pixels of one turn touch, so their order does not matter.
-        for turn in range(2):
-            map_spans(_move_pixels, lines, width, sheet.planes, classes, tones, means, block, faces, turn)
+        _sweep(sheet, moved, tones, means, max(classes.shape), scale * _AREA_STIFFNESS)
+    return _with_every_class(moved, classes, len(means))
+
+
+def steadied(sheet: Sheet, tones: Tones, noise: float) -> Sheet:
+    """The sheet, smoothed as far as it takes for noise not to carry pixels from one tone to another."""
+    gaps = [
+        np.linalg.norm(tones.centres[:i] - tones.centres[i], axis=1).min()
+        for i in range(1, len(tones.centres))
+    ]
+    bearable = _BEARABLE_NOISE * float(min(gaps, default=np.inf))
+    if noise <= bearable:
+        return sheet
+    planes = sheet.blurred(1.0).planes
+    planes += f32(bearable / noise) ** 2 * (sheet.planes - planes)
+    return sheet.holding(planes)
+
+
+def outline_tones(sheet: Sheet, tones: Tones, scale: float) -> Labels:
+    """Each pixel's class from 1, by its value and then by how the classes look nearby.
+
+    That puts an outline halfway up the local step, whether the object is dim or bright, and it cancels slow
+    changes of light or of a scanner's gain.
+    """
+    classes = tones.label(sheet.planes.reshape(len(sheet.planes), -1)).reshape(sheet.planes.shape[1:])
+    classes += 1
+    if sheet.mask is not None:
+        classes *= sheet.mask
+    moved, k, axes = classes.copy(), len(tones.centres), max(1, sum(size > 1 for size in classes.shape))
+    block = max(_BLOCK, math.ceil((2 * k) ** (1 / axes)))
+    for _ in range(_ROUNDS):
+        means = _local_means(sheet, moved, tones.centres, block, axes)
+        _sweep(sheet, moved, tones, means, block, scale * _TONE_STIFFNESS)
+    return _with_every_class(moved, classes, k)
+
+
+def _local_means(sheet: Sheet, classes: Labels, centres: Array, block: int, axes: int) -> Array:
+    """(classes, channels, *blocks) means, which tend to the centres where a class is scarce."""
+    grid = [-(-size // block) for size in classes.shape]
+    sums = np.zeros((len(centres), centres.shape[1] + 1, *grid), f32)
+    map_spans(
+        _add_blocks, grid[0] * grid[1], classes.shape[2] * block, sheet.planes, classes, centres, block, sums
+    )
+    sigmas = [_REACH / (block * size) for size in sheet.steps]
+    sums = blur(sums.reshape(-1, *grid), sigmas).reshape(sums.shape)
+    means: Array = sums[:, :-1] / (sums[:, -1:] + f32(_ANCHOR * block**axes))
+    means += centres[:, :, None, None, None]
+    return means
+
+
+def _sweep(sheet: Sheet, classes: Labels, tones: Tones, means: Array, block: int, stiffness: float) -> None:
+    faces = (stiffness / np.array(sheet.steps)).astype(f32)
+    arguments = (sheet.planes, classes, tones, np.ascontiguousarray(means), block, faces)
+    for turn in range(2):  # as on a chessboard, no two pixels of one turn touch, so their order is free
+        map_spans(_move_pixels, classes[..., 0].size, classes.shape[2], *arguments, turn)
+
+
+def _with_every_class(moved: Labels, before: Labels, k: int) -> Labels:
+    """Give a class that has vanished its pixels back."""
+    lost = np.zeros(k + 1, bool)
+    while (vanished := (label_sizes(moved, k + 1) == 0) & ~lost)[1:].any():
+        lost |= vanished
+        np.copyto(moved, before, where=lost[before])
+    return moved
 
 
 @step

@@ -12,16 +12,18 @@ from terrazzo.clustering.codebook import cluster_points
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import inline, kernel
-from terrazzo.methods.hierarchy.classes.areas import Areas, Glimpse, prototypes_of, sum_rows
-from terrazzo.methods.hierarchy.classes.gaussians import covariances_of, entropy_in_place, leading_axes
+from terrazzo.methods.hierarchy.classes.areas import Areas, Glimpse, class_means, prototypes_of
+from terrazzo.methods.hierarchy.classes.gaussians import (
+    covariances_of,
+    entropy_in_place,
+    leading_axes,
+    padded,
+)
 from terrazzo.regions.adjacency import Edges
 
 _PROTOTYPES = 160
-_TEXTURE_WEIGHT = 1.0
-_BLUR = 0.15  # of the typical covariance, added to each, so that no set is thought sharper than is plausible
-_FLAT = 0.5**2
+MOST_GAUSSIANS = 80  # more classes than this are found by k-means
 _STRANGEST = 30.0  # nats a pixel: a set that would cost more joins as outliers, and changes no Gaussian
-_SIZE_POWER = 0.25  # small sets hold out longer than their pixels alone would warrant
 
 
 class _Sets(NamedTuple):
@@ -38,29 +40,20 @@ def group_areas(areas: Areas, borders: Edges, glimpse: Glimpse, owners: Labels, 
     `borders` joins rows of `areas` and holds each boundary's cost; `owners` is the row of each glimpsed pixel.
     """
     points = areas.points()
-    if k > _PROTOTYPES // 2:
+    if k > MOST_GAUSSIANS:
         planar, everything = np.ascontiguousarray(points.T, np.float32), np.ones(len(points), bool)
         return cluster_points(planar, everything, k, seed=seed, restarts=1, weights=areas.sizes)[1]
     members = prototypes_of(points, areas.sizes, _PROTOTYPES, seed)
-    count = int(members.max()) + 1
-    sizes = np.bincount(members, areas.sizes)
-    shares = (areas.sizes / sizes[members])[:, None]
-    means, axes = sum_rows(areas.means * shares, members, count), leading_axes(glimpse.pixels)
+    sizes, axes = np.bincount(members, areas.sizes), leading_axes(glimpse.pixels)
+    count, means = len(sizes), class_means(areas.means, members, areas.sizes)
     covariances = covariances_of((glimpse.pixels - means[members[owners]]) @ axes, members[owners], count)
-    covariances += _BLUR * _typical(covariances, sizes) + _FLAT * np.eye(axes.shape[1])
     first, second = members[borders.ends].T
     shared = np.bincount(first * count + second, borders.sums[:, 0], count * count).reshape(count, count)
-    textures = sum_rows(areas.textures**2 * shares, members, count)
-    sets = _Sets(sizes, means @ axes, covariances, textures, (shared + shared.T).astype(np.float64))
-    return _join_cheapest(sets, k, _TEXTURE_WEIGHT, _SIZE_POWER)[members]
-
-
-def _typical(covariances: Array, sizes: Array) -> Array:
-    """The mean covariance, in which a few wild sets count for little."""
-    traces = np.trace(covariances, axis1=1, axis2=2)
-    order = np.argsort(traces)
-    limit = 4 * traces[order[np.searchsorted(np.cumsum(sizes[order]), 0.75 * sizes.sum())]] + _FLAT
-    return np.tensordot(sizes / sizes.sum() * limit / np.maximum(traces, limit), covariances, 1)
+    textures = class_means(areas.textures**2, members, areas.sizes)
+    sets = _Sets(
+        sizes, means @ axes, padded(covariances, sizes), textures, (shared + shared.T).astype(np.float64)
+    )
+    return _join_cheapest(sets, k)[members]
 
 
 @inline
@@ -77,21 +70,21 @@ def _pool(sets: _Sets, first: int, second: int, covariance: Array) -> float:
 
 
 @kernel
-def _joint_entropy(sets: _Sets, first: int, second: int, scratch: Array, tw: float) -> float:
+def _joint_entropy(sets: _Sets, first: int, second: int, scratch: Array) -> float:
     share = _pool(sets, first, second, scratch)
     total = 0.0
     for word in range(sets.textures.shape[1]):
         chance = (1 - share) * sets.textures[first, word] + share * sets.textures[second, word]
         total -= chance * log2(chance + 1e-9)
-    return entropy_in_place(scratch) + tw * 0.693 * total
+    return entropy_in_place(scratch) + np.log(2) * total
 
 
 @kernel
-def _join_cheapest(sets: _Sets, k: int, tw: float, sp: float) -> Labels:
+def _join_cheapest(sets: _Sets, k: int) -> Labels:
     """Join the cheapest pair until `k` sets are left; give the set that each ends in."""
     count, sizes, scratch = len(sets.sizes), sets.sizes, np.zeros(sets.covariances.shape[1:])
-    classes, least = np.arange(count).astype(np.int32), 0.05 * sizes.sum() / k
-    own = np.array([_joint_entropy(sets, index, index, scratch, tw) for index in range(count)])
+    classes = np.arange(count).astype(np.int32)
+    own = np.array([_joint_entropy(sets, index, index, scratch) for index in range(count)])
     costs, outliers = np.full((count, count), np.inf), np.zeros((count, count), np.bool_)
     start, stop = 0, count
     for _ in range(count - k):
@@ -99,18 +92,17 @@ def _join_cheapest(sets: _Sets, k: int, tw: float, sp: float) -> Labels:
             for second in range(first if stop - start > 1 else count):
                 if second == first or classes[second] != second:
                     continue
-                joint = _joint_entropy(sets, first, second, scratch, tw)
+                joint = _joint_entropy(sets, first, second, scratch)
                 rise = sizes[first] * (joint - own[first]) + sizes[second] * (joint - own[second])
                 cost, most = rise - sets.borders[first, second], _STRANGEST * min(sizes[first], sizes[second])
-                weight = (least + 1 / (1 / sizes[first] + 1 / sizes[second])) ** -sp
-                costs[first, second] = costs[second, first] = weight * min(cost, most)
+                costs[first, second] = costs[second, first] = min(cost, most)
                 outliers[first, second] = outliers[second, first] = cost > most
         kept, lost = divmod(int(costs.argmin()), count)
         if sizes[kept] < sizes[lost]:
             kept, lost = lost, kept
         if not outliers[kept, lost]:
-            _absorb(sets, kept, lost, scratch)
-            own[kept] = _joint_entropy(sets, kept, kept, scratch, tw)
+            _absorb(sets, kept, lost)
+            own[kept] = _joint_entropy(sets, kept, kept, scratch)
         for other in range(count):
             costs[lost, other] = costs[other, lost] = np.inf
             classes[other] = kept if classes[other] == lost else classes[other]
@@ -119,7 +111,7 @@ def _join_cheapest(sets: _Sets, k: int, tw: float, sp: float) -> Labels:
 
 
 @kernel
-def _absorb(sets: _Sets, kept: int, lost: int, scratch: Array) -> None:
+def _absorb(sets: _Sets, kept: int, lost: int) -> None:
     share = _pool(sets, kept, lost, sets.covariances[kept])
     for rows in (sets.means, sets.textures):
         for column in range(rows.shape[1]):

@@ -8,13 +8,13 @@ from terrazzo.clustering.kmeans import fit_centres
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import step
 from terrazzo.core.threads import map_spans
+from terrazzo.methods.hierarchy.classes.areas import FLAT
 
 f32 = np.float32
 _ROUNDS = 20
 _SAMPLE = 8192
-_OWN_SPREAD = 0.1  # the power of a class's own variance in its distance: wide classes reach a little further
-_PRIOR = 1.0
-_LEAST_VARIANCE = 0.5**2
+_OWN_SPREAD = 0.12  # the power of a class's own variance in its distance: wide classes reach a little further
+_PRIOR = 1.2  # above 1, since the variance around the nearest centre is less than the true one
 _USUAL_SQUARE = 0.455  # the median square of a standard normal value
 
 
@@ -34,10 +34,16 @@ class Tones(NamedTuple):
         pairs = zip(members, centres, strict=True)
         centres = np.array([np.median(own, axis=0) if len(own) else centre for own, centre in pairs])
         squares = (pixels - centres[classes]) ** 2
-        weights = 0.5 / (np.median(squares, axis=0) / _USUAL_SQUARE + _LEAST_VARIANCE)
+        weights = 0.5 / (np.median(squares, axis=0) / _USUAL_SQUARE + FLAT)
         spreads = (np.bincount(classes, squares @ weights, len(sizes)) + 1) / (sizes + 1) + 0.1
         rarity = -_PRIOR * np.log((sizes + 1) / len(classes))
         return cls(*(part.astype(f32) for part in (centres, weights, spreads**-_OWN_SPREAD, rarity)))
+
+    @classmethod
+    def around(cls, centres: Array, residuals: Array) -> "Tones":
+        """Equally likely classes, which share the variance of these (n, channels) residuals."""
+        weights, ones = 0.5 / (np.mean(residuals**2, axis=0) + FLAT), np.ones(len(centres), f32)
+        return cls(np.ascontiguousarray(centres, f32), weights.astype(f32), ones, 0 * ones)
 
     @classmethod
     def fit(cls, pixels: Array, k: int, seed: int) -> "Tones":
@@ -45,8 +51,7 @@ class Tones(NamedTuple):
         pixels = pixels[:: max(1, len(pixels) // max(_SAMPLE, 8 * k))]
         planar = np.ascontiguousarray(pixels.T, f32)
         centres = fit_centres(planar[:, :: 1 + len(pixels) // max(4096, 8 * k)], k, seed=seed, restarts=6)
-        ones = np.ones(len(centres), f32)
-        tones = cls(centres, np.ones(len(planar), f32), ones, 0 * ones)
+        tones = cls.around(centres, np.zeros_like(centres))
         classes = tones.label(planar)
         for _ in range(_ROUNDS):
             refined = cls.of(pixels, classes, tones.centres)
