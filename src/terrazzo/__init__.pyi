@@ -1,4 +1,5 @@
 from . import metrics as metrics
+from . import plot as plot
 from .batch import segment_file as segment_file
 from .batch import segment_files as segment_files
 from .conversion import convert_colour as convert_colour

@@ -27,8 +27,10 @@ from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.staging import Inputs, check_free, staged
 from terrazzo.model import Model, load_model
+from terrazzo.report.page.build import Run
 
 PathLike = str | os.PathLike[str]
+Command = Callable[[Path], Sequence[str]]
 
 _MODEL, _SUMMARY = "model.json", "batch.csv"
 
@@ -56,6 +58,7 @@ def segment_file(
     model: PathLike | Model | None = None,
     save_model: PathLike | None = None,
     next_frame: PathLike | None = None,
+    command: Command | None = None,
     **options: Any,
 ) -> Outcome:
     """Read, segment and save one image, having first checked that the result can be written.
@@ -67,6 +70,7 @@ def segment_file(
         mask: an array or a file, not zero where a pixel is valid.
         model: a model or its file, to apply. `save_model` fits one to this image and writes it there.
         next_frame: segment the optic flow from `source` to this file.
+        command: gives for an input the words of the command that a report shows.
         options: keywords for `segment`.
     """
     job = _Job(outputs or Outputs(), overwrite, reading or {}, mask, model, options)
@@ -77,7 +81,7 @@ def segment_file(
     if save_model is not None:
         job.check_model_path(Path(save_model), Path(folder), result_files(job.outputs))
         job.fit([image], Path(save_model))
-    return job.run(image, Path(folder))
+    return job.run(image, Path(folder), command)
 
 
 def segment_files(
@@ -91,6 +95,7 @@ def segment_files(
     model: PathLike | Model | None = None,
     save_model: PathLike | None = None,
     separately: bool = False,
+    command: Command | None = None,
     **options: Any,
 ) -> list[Outcome]:
     """Segment files and folders of images, each into a folder of its own inside `folder`.
@@ -126,7 +131,7 @@ def segment_files(
     def attempt(path: Path) -> Outcome:
         if path not in errors:
             try:
-                return job.run(job.read(path), folders[path])
+                return job.run(job.read(path), folders[path], command)
             except (TerrazzoError, MemoryError) as error:
                 errors[path] = _reason(error)
                 refusals[errors[path]] += isinstance(error, InputError)
@@ -187,7 +192,7 @@ class _Job:
             model.save(scratch / path.name)
         self.options = {"model": model, "workers": self.options.get("workers")}
 
-    def run(self, image: Image, folder: Path) -> Outcome:
+    def run(self, image: Image, folder: Path, command: Command | None) -> Outcome:
         report("segmenting")
         result = pipeline.segment(image, **self.options)
         self._drop_outdated()
@@ -196,7 +201,7 @@ class _Job:
                 folder,
                 image,
                 result.partition,
-                result.parameters,
+                Run(result.parameters, result.layers, command(image.files[0]) if command else ()),
                 self.outputs,
                 self.inputs,
                 self.overwrite,

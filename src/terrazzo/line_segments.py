@@ -24,6 +24,7 @@ from terrazzo.methods.lines.detection import Detection, detect_lines, no_lines
 from terrazzo.methods.lines.groups import collinear_groups, normals_of
 from terrazzo.regions.placement import placement, to_map
 from terrazzo.report.lines import draw_segments
+from terrazzo.report.notebook import figure_html
 from terrazzo.report.tables import Table
 
 
@@ -92,6 +93,9 @@ class Lines:
 
     def __len__(self) -> int:
         return len(self._detection.chains)
+
+    def _repr_html_(self) -> str:
+        return figure_html(self.picture(), repr(self)[1:-1])
 
     def __repr__(self) -> str:
         return f"<Lines of {' x '.join(map(str, self.image.shape))}: {len(self)} segment(s)>"

@@ -18,6 +18,7 @@ from terrazzo.core.threads import use_workers
 from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.choice import FeatureOption, choose_feature
 from terrazzo.features.setting import in_setting
+from terrazzo.io.coordinates import origin_of
 from terrazzo.io.reading import as_image
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.choice import choose_method
@@ -96,7 +97,8 @@ def segment(
         "feature_settings": as_record(feature) | as_record(encoder or {}),
         "from_model": model is not None,
     }
-    return Segmentation(image, outcome.partition, parameters, feature, outcome.layers)
+    origin = origin_of(source, channel_axis)
+    return Segmentation(image, outcome.partition, parameters, feature, outcome.layers, origin)
 
 
 def clusters(

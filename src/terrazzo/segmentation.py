@@ -19,6 +19,7 @@ from terrazzo.features.base import Feature
 from terrazzo.features.depth.feature import Range
 from terrazzo.features.depth.slopes import Slopes
 from terrazzo.features.motion.input import FlowFeature
+from terrazzo.io.coordinates import Origin, labelled_like
 from terrazzo.io.writing.folder import save_folder
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.polygons import region_polygons
@@ -26,6 +27,8 @@ from terrazzo.io.writing.products import Content, Products, write_file
 from terrazzo.io.writing.staging import Inputs
 from terrazzo.methods.base import Layers, Request
 from terrazzo.regions.contours import rings_by_region
+from terrazzo.report import notebook
+from terrazzo.report.page.build import Run
 from terrazzo.report.picture import Style, draw
 from terrazzo.report.tables import class_table, region_table, spectra_table
 from terrazzo.report.views import checked_slice
@@ -44,6 +47,7 @@ class Segmentation:
     parameters: Mapping[str, Any]
     feature: Feature | None = None
     layers: Layers | None = None
+    origin: Origin | None = None
 
     @property
     def regions(self) -> Labels:
@@ -119,7 +123,14 @@ class Segmentation:
             slice_index: the slice of a volume to show; by default, three cuts through its middle.
             max_size: shrink the picture until no side is longer than this.
         """
-        return draw(self.image, self.partition, style, slice_index=slice_index, max_size=max_size)
+        return draw(
+            self.image,
+            self.partition,
+            style,
+            feature=self.feature,
+            slice_index=slice_index,
+            max_size=max_size,
+        )
 
     def table(self) -> Any:
         """A pandas DataFrame of each region's class, size, place, outline and band values."""
@@ -149,6 +160,14 @@ class Segmentation:
         pandas = require("pandas", "tables")
         return pandas.DataFrame(spectra_table(self.image, class_table(self.image, self.partition)))
 
+    def to_xarray(self) -> Any:
+        """An xarray Dataset of `regions` and `classes`.
+
+        It has the dimensions and coordinates of an xarray input; otherwise y and x (and z), placed by the
+        image's georeferencing or spacing.
+        """
+        return labelled_like(self.image, self.origin, regions=self.regions, classes=self.classes)
+
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, **outputs: Any) -> list[Path]:
         """Write regions.tif, classes.tif, regions.csv, preview.png and run.json, and return their paths.
 
@@ -157,7 +176,7 @@ class Segmentation:
         """
         chosen, inputs = Outputs(**outputs), Inputs(self.image.files)
         return save_folder(
-            Path(folder), self.image, self.partition, self.parameters, chosen, inputs, overwrite, self.feature
+            Path(folder), self.image, self.partition, self._run, chosen, inputs, overwrite, self.feature
         )
 
     def write(
@@ -171,11 +190,35 @@ class Segmentation:
         """Write one file, under the rules of `save`, in the format that its suffix names.
 
         "regions" and "classes" go to .tif, .png, .img (ENVI), .npy or .csv, and "regions" also to .gpkg or
-        .geojson; "spectra" to .csv, .png, .svg or .pdf; "preview" to .png or .jpg.
+        .geojson; "spectra" to .csv, .png, .svg or .pdf; "preview" to .png or .jpg; "report" to .html.
         """
         write_file(
-            Path(path), Products(self.image, self.partition, simplify, self.feature), content, overwrite
+            Path(path),
+            Products(self.image, self.partition, self._run, simplify, self.feature),
+            content,
+            overwrite,
         )
+
+    def report(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the interactive report: one .html file that works offline, with a slider for the tree."""
+        self.write(path, "report", overwrite=overwrite)
+
+    @property
+    def _run(self) -> Run:
+        return Run(self.parameters, self.layers)
+
+    def _repr_html_(self) -> str:
+        picture = draw(
+            self.image,
+            self.partition,
+            feature=self.feature,
+            min_size=notebook.SMALLEST,
+            max_size=notebook.LARGEST,
+        )
+        how = (
+            f"; {name} {self.parameters[name]}" for name in ("method", "features") if name in self.parameters
+        )
+        return notebook.figure_html(picture, repr(self)[1:-1] + "".join(how))
 
     def __repr__(self) -> str:
         size = " x ".join(map(str, self.image.shape))

@@ -7,10 +7,12 @@ from typing import Any
 import click
 
 from terrazzo.cli.compare import compare
+from terrazzo.cli.completion import completion
 from terrazzo.cli.estimate import estimate
 from terrazzo.cli.evaluate import evaluate
 from terrazzo.cli.info import info
 from terrazzo.cli.lines import lines
+from terrazzo.cli.printing import examples
 from terrazzo.cli.segment import segment
 from terrazzo.cli.simulate import simulate
 from terrazzo.core.errors import TerrazzoError
@@ -36,7 +38,8 @@ class _OneLineErrors(click.Group):
 @click.group(
     "terrazzo",
     cls=_OneLineErrors,
-    commands=[segment, lines, evaluate, compare, estimate, simulate, info],
+    commands=[segment, lines, evaluate, compare, estimate, simulate, info, completion],
+    epilog=examples("segment photo.jpg -o out --report", "info scene.tif", "segment --help"),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="terrazzo")

@@ -6,13 +6,19 @@ from typing import Any
 
 import click
 
+from terrazzo.cli import printing
 from terrazzo.cli import spectral_options as shared
-from terrazzo.cli.progress import progress_bar
 from terrazzo.cli.read_options import read_options
 from terrazzo.core.errors import ReadError, TerrazzoError
 
 
-@click.command(short_help="Score every feature by every method on labelled scenes.")
+@click.command(
+    short_help="Score every feature by every method on labelled scenes.",
+    epilog=printing.examples(
+        "compare scenes/ truths/ -o study",
+        "compare scenes/ truths/ -o few --features rgb,nesp --methods kmeans",
+    ),
+)
 @click.argument("scenes", type=shared.PATH)
 @click.argument("truths", type=shared.PATH)
 @click.option(
@@ -32,6 +38,8 @@ from terrazzo.core.errors import ReadError, TerrazzoError
 @read_options
 @click.option("--workers", type=int, metavar="N", help="Threads; by default, one for each core.")
 @click.option("--seed", type=int, default=0, metavar="N", help="The seed of all sampling.")
+@printing.quiet_option
+@printing.json_option
 def compare(scenes: Path, truths: Path, folder: Path, overwrite: bool, **options: Any) -> None:
     """Repeat the study of Song, Valero and Nieves (2014) on the cubes or photos in the folder SCENES.
 
@@ -57,7 +65,7 @@ def compare(scenes: Path, truths: Path, folder: Path, overwrite: bool, **options
         except TerrazzoError as error:
             raise ReadError(str(error).replace("--variable", "--truth-variable")) from error
 
-    with progress_bar():
+    with printing.progress():
         study = run.compare(
             (load(*pair) for pair in pairs),
             features=options["features"] and options["features"].split(","),
@@ -69,8 +77,14 @@ def compare(scenes: Path, truths: Path, folder: Path, overwrite: bool, **options
             },
         )
         dataclasses.replace(study, files=(*study.files, *named)).save(folder, overwrite=overwrite)
-    click.echo(f"Mean SIM of {len(pairs)} scene(s)\n\n{study.table(study.mean)}\n")
-    click.echo(f"Standard deviation\n\n{study.table(study.deviation)}")
+    record = {name: getattr(study, name) for name in ("scenes", "methods", "features")}
+    printing.summary(
+        record | {"folder": folder, "mean": study.mean.tolist(), "deviation": study.deviation.tolist()},
+        [
+            f"Mean SIM of {len(pairs)} scene(s)\n\n{study.table(study.mean)}\n",
+            f"Standard deviation\n\n{study.table(study.deviation)}",
+        ],
+    )
 
 
 def _pairs(scenes: Path, truths: Path, stack: bool) -> list[tuple[str, Path, Path]]:

@@ -5,14 +5,20 @@ from typing import Any
 
 import click
 
+from terrazzo.cli import printing
 from terrazzo.cli import spectral_options as shared
-from terrazzo.cli.progress import progress_bar
 from terrazzo.cli.read_options import read_options
 
 _USUAL_BANDS = 31
 
 
-@click.command(short_help="Estimate a spectral cube from a photo.")
+@click.command(
+    short_help="Estimate a spectral cube from a photo.",
+    epilog=printing.examples(
+        "estimate photo.jpg -o estimated.hdr",
+        "estimate photo.jpg -o estimated.tif --estimator root-polynomial",
+    ),
+)
 @click.argument("inputs", metavar="IMAGE...", nargs=-1, required=True, type=shared.PATH)
 @click.option("-o", "--output", metavar="FILE", required=True, type=shared.PATH, help=".tif, .hdr or .npz.")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier file there.")
@@ -25,6 +31,8 @@ _USUAL_BANDS = 31
 @shared.wavelengths_option("Of the cube to write, in nm; by default 400:700:10.")
 @click.option("--white-level", type=float, metavar="VALUE", help="The image's value for a perfect white.")
 @read_options
+@printing.quiet_option
+@printing.json_option
 def estimate(inputs: tuple[Path, ...], output: Path, overwrite: bool, **options: Any) -> None:
     """Write the estimated reflectance of each pixel of IMAGE.
 
@@ -37,7 +45,7 @@ def estimate(inputs: tuple[Path, ...], output: Path, overwrite: bool, **options:
 
     protected = Inputs(shared.named_files(*inputs, *options.values()))
     check_cube(output, protected, overwrite)
-    with progress_bar():
+    with printing.progress():
         grid = options["wavelengths"]
         fitted = fit_estimator(
             options["estimator"],

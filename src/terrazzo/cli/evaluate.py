@@ -1,19 +1,23 @@
 """`terrazzo evaluate`."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
 
-from terrazzo.cli.progress import progress_bar
+from terrazzo.cli import printing
 from terrazzo.core.errors import InputError
 from terrazzo.core.progress import report
 
 _PATH = click.Path(path_type=Path)
 
 
-@click.command(short_help="Score results against true labels.")
+@click.command(
+    short_help="Score results against true labels.",
+    epilog=printing.examples(
+        "evaluate labels.png truth.png", "evaluate labels.png truth.png --ignore 0 --json"
+    ),
+)
 @click.argument("result", type=_PATH)
 @click.argument("truths", metavar="TRUTH...", nargs=-1, required=True, type=_PATH)
 @click.option("--classes", is_flag=True, help="Score a saved result's classes, not its regions.")
@@ -31,9 +35,10 @@ _PATH = click.Path(path_type=Path)
     metavar="SHARE",
     help="The overlap that makes a region correct in Hoover's counts; by default 0.8.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every image's scores too.")
+@printing.quiet_option
+@printing.json_option
 def evaluate(
-    result: Path, truths: tuple[Path, ...], classes: bool, variable: str | None, as_json: bool, **options: Any
+    result: Path, truths: tuple[Path, ...], classes: bool, variable: str | None, **options: Any
 ) -> None:
     """Score RESULT against one or more true labellings.
 
@@ -47,7 +52,7 @@ def evaluate(
     given = {name: value for name, value in options.items() if value is not None}
     pairs, spare = pair_up(result, truths, "classes" if classes else "regions")
     scores: list[metrics.Scores] = []
-    with progress_bar():
+    with printing.progress():
         for pair in pairs:
             report(f"scoring {pair.name}", len(scores) / len(pairs))
             true_labels = [labels for path in pair.truths for labels in read_labels(path, variable)]
@@ -56,11 +61,10 @@ def evaluate(
             except InputError as error:
                 raise InputError(f"{pair.result}: {error}") from error
     if spare:
-        click.echo(f"Note: {len(spare)} truth file(s) have no result, such as {spare[0]}", err=True)
+        printing.note(f"{len(spare)} truth file(s) have no result, such as {spare[0]}")
     summary = {"n_images": len(scores), **metrics.summarise(scores).as_dict()}
-    if as_json:
-        images = [{"name": pair.name, **one.as_dict()} for pair, one in zip(pairs, scores, strict=True)]
-        click.echo(json.dumps({**summary, "images": images}, indent=2))
-    else:
-        for name, value in summary.items():
-            click.echo(f"{name:<19}{value:{'.4f' if isinstance(value, float) else 'd'}}")
+    images = [{"name": pair.name, **one.as_dict()} for pair, one in zip(pairs, scores, strict=True)]
+    lines = (
+        f"{name:<19}{value:{'.4f' if isinstance(value, float) else 'd'}}" for name, value in summary.items()
+    )
+    printing.summary({**summary, "images": images}, lines, is_result=True)

@@ -5,13 +5,15 @@ from typing import Any
 
 import click
 
+from terrazzo.cli import printing
 from terrazzo.cli.read_options import read_keywords, read_options
 from terrazzo.core.errors import ReadError, TerrazzoError
 
 
-@click.command()
+@click.command(epilog=printing.examples("info scene.tif", "info cube.hdr --bands 450-900nm --json"))
 @click.argument("inputs", nargs=-1, required=True, type=click.Path(path_type=Path))
 @read_options
+@printing.json_option
 def info(inputs: tuple[Path, ...], stack: bool, **options: Any) -> None:
     """Say how files, or the images of a folder, will be read."""
     from terrazzo.io.reading.folder import expand_folders
@@ -19,18 +21,20 @@ def info(inputs: tuple[Path, ...], stack: bool, **options: Any) -> None:
 
     keywords = read_keywords(options)
     sources = [inputs] if stack else expand_folders(inputs)
-    failures = 0
+    records: list[dict[str, Any]] = []
+    lines: list[str] = []
     for source in sources:
+        path = source if isinstance(source, Path) else source[0]
         try:
             facts = summarise(source, **keywords)
         except TerrazzoError as error:
             if len(sources) == 1:
                 raise
-            failures += 1
+            records.append({"source": path, "error": str(error), "facts": []})
             click.echo(f"Error: {error}", err=True)
             continue
-        click.echo(click.format_filename(source if isinstance(source, Path) else source[0]))
-        for topic, fact in facts:
-            click.echo(f"  {topic:<14}{click.format_filename(fact)}")
-    if failures:
+        records.append({"source": path, "error": None, "facts": facts})
+        lines += [str(path), *(f"  {topic:<14}{fact}" for topic, fact in facts)]
+    printing.summary(records, lines, is_result=True)
+    if failures := sum(record["error"] is not None for record in records):
         raise ReadError(f"{failures} of {len(sources)} files cannot be read; see above")

@@ -5,31 +5,41 @@ from typing import Any
 
 import click
 
+from terrazzo.cli import printing
+from terrazzo.cli.completion import feature_names
 from terrazzo.cli.read_options import read_keywords, read_options
 
 _PATH = click.Path(path_type=Path, readable=False)
 
 
-@click.command(short_help="Find straight lines.")
+@click.command(
+    short_help="Find straight lines.",
+    epilog=printing.examples(
+        "lines street.jpg -o out", "lines street.jpg -o long --min-length 40 --features colour"
+    ),
+)
 @click.argument("inputs", metavar="INPUT", nargs=-1, required=True, type=_PATH)
 @click.option("-o", "--output", "folder", metavar="DIR", required=True, type=_PATH, help="Where to write.")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier result there.")
 @click.option(
-    "--features", metavar="NAME", help="Whose edges to follow: grey (the default), colour or bands."
+    "--features",
+    metavar="NAME",
+    shell_complete=feature_names,
+    help="Whose edges to follow: grey (the default), colour or bands.",
 )
 @click.option("--min-length", type=float, metavar="PIXELS", help="The shortest segment; 8 by default.")
 @click.option("--sensitivity", type=float, metavar="S", help="1 by default; larger finds fainter lines.")
 @click.option("--mask", type=_PATH, metavar="FILE", help="Look only where this image is not zero.")
 @read_options
 @click.option("--workers", type=int, metavar="N", help="Threads; by default, one for each core.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
+@printing.quiet_option
+@printing.json_option
 def lines(
     inputs: tuple[Path, ...],
     folder: Path,
     overwrite: bool,
     mask: Path | None,
     stack: bool,
-    quiet: bool,
     **options: Any,
 ) -> None:
     """Find the straight edges of INPUT, and write lines.csv and the overlay lines.png in DIR."""
@@ -43,11 +53,11 @@ def lines(
     if mask is not None:
         image = image.restricted(read_one_labelling(mask))
         image.files = (*image.files, mask)  # an input, which is never overwritten
-    found = line_segments.lines(
-        image, **{name: value for name, value in options.items() if value is not None}
-    )
+    given = {name: value for name, value in options.items() if value is not None}
+    with printing.progress():
+        found = line_segments.lines(image, **given)
     found.save(folder, overwrite=overwrite)
-    if not quiet:
-        for note in image.notes:
-            click.echo(f"Note: {inputs[0].name}: {note}", err=True)
-        click.echo(click.format_filename(f"{inputs[0]}: {len(found)} segment(s), written to {folder}"))
+    for note in image.notes:
+        printing.note(f"{inputs[0].name}: {note}")
+    record = {"source": inputs[0], "folder": folder, "n_segments": len(found), "notes": image.notes}
+    printing.summary(record, [f"{inputs[0]}: {len(found)} segment(s), written to {folder}"])

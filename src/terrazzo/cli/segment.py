@@ -1,14 +1,15 @@
 """`terrazzo segment`."""
 
-import contextlib
 import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from terrazzo.cli.progress import progress_bar
+from terrazzo.cli import printing
+from terrazzo.cli.completion import feature_names, method_names
 from terrazzo.cli.read_options import read_keywords, read_options
+from terrazzo.cli.repeating import repeater
 from terrazzo.cli.settings import method_with, range_with
 
 if TYPE_CHECKING:
@@ -17,12 +18,23 @@ if TYPE_CHECKING:
 _PATH = click.Path(path_type=Path, readable=False)
 
 
-@click.command(short_help="Split images into regions and classes.")
+@click.command(
+    short_help="Split images into regions and classes.",
+    epilog=printing.examples(
+        "segment photo.jpg -o out --report",
+        "segment scene.tif -o fields --scale 2 --polygons",
+        "segment cube.hdr -o materials --n-classes 4 --spectra",
+        "segment monday/ -o week --method fsd --set bin_size=4",
+    ),
+)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=_PATH)
 @click.option("-o", "--output", "folder", metavar="DIR", required=True, type=_PATH, help="Where to write.")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier result there.")
 @click.option(
-    "--method", metavar="NAME", help="hierarchy (the default), fsd, gt, kmeans, spectral or meanshift."
+    "--method",
+    metavar="NAME",
+    shell_complete=method_names,
+    help="hierarchy (the default), fsd, gt, kmeans, spectral or meanshift.",
 )
 @click.option(
     "--set",
@@ -33,6 +45,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 )
 @click.option(
     "--features",
+    shell_complete=feature_names,
     metavar="NAME",
     help="auto (the default), grey, colour, chromaticity, bands, raw, range, flow, nesp, lab, ...",
 )
@@ -49,6 +62,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--min-size", type=int, metavar="PIXELS", help="The smallest region.")
 @click.option("--mask", type=_PATH, metavar="FILE", help="Segment only where this image is not zero.")
 @read_options
+@click.option("--report", is_flag=True, help="Also write report.html, to explore the result and tune it.")
 @click.option("--polygons", is_flag=True, help="Also write regions.gpkg.")
 @click.option("--geojson", is_flag=True, help="Also write regions.geojson, in longitude and latitude.")
 @click.option(
@@ -64,14 +78,14 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--separately", is_flag=True, help="Segment each input on its own, with no shared classes.")
 @click.option("--workers", type=int, metavar="N", help="Threads; by default, one for each core.")
 @click.option("--seed", type=int, metavar="N", help="The seed of all sampling.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only errors.")
+@printing.quiet_option
+@printing.json_option
 def segment(
     inputs: tuple[Path, ...],
     folder: Path,
     settings: tuple[str, ...],
     stack: bool,
     separately: bool,
-    quiet: bool,
     **options: Any,
 ) -> None:
     """Segment INPUT and write regions.tif, classes.tif, regions.csv, preview.png and run.json in DIR.
@@ -94,27 +108,30 @@ def segment(
         from terrazzo.features.quantised import Quantised
 
         given["features"] = Quantised(given.get("features", "auto"))
-    given |= {"outputs": outputs, "reading": reading}
+    command = repeater(click.get_current_context(), inputs if stack else ())
+    given |= {"outputs": outputs, "reading": reading, "command": command}
     is_batch = not stack and (len(inputs) > 1 or inputs[0].is_dir())
     if is_batch and "next_frame" in given:
         raise click.UsageError("--next-frame goes with one input; run the command for each pair of frames")
-    with contextlib.nullcontext() if quiet else progress_bar():
+    with printing.progress():
         if is_batch:
             outcomes = segment_files(inputs, folder, separately=separately, **given)
         else:
             outcomes = [segment_file(inputs if stack else inputs[0], folder, **given)]
-    for outcome in outcomes:
-        _announce(outcome, quiet)
+    _announce(outcomes)
     if failed := sum(outcome.error is not None for outcome in outcomes):
         raise click.ClickException(f"{failed} of {len(outcomes)} inputs failed; see {folder / 'batch.csv'}")
 
 
-def _announce(outcome: "Outcome", quiet: bool) -> None:
-    if outcome.error is not None:
-        prefix = "" if outcome.error.startswith(str(outcome.source)) else f"{outcome.source}: "
-        click.echo(f"Error: {prefix}{outcome.error}", err=True)
-    elif not quiet:
+def _announce(outcomes: list["Outcome"]) -> None:
+    lines = []
+    for outcome in outcomes:
+        if outcome.error is not None:
+            prefix = "" if outcome.error.startswith(str(outcome.source)) else f"{outcome.source}: "
+            click.echo(f"Error: {prefix}{outcome.error}", err=True)
+            continue
         for note in outcome.notes:
-            click.echo(f"Note: {outcome.source.name}: {note}", err=True)
+            printing.note(f"{outcome.source.name}: {note}")
         counts = f"{outcome.n_regions} region(s) in {outcome.n_classes} class(es)"
-        click.echo(click.format_filename(f"{outcome.source}: {counts}, written to {outcome.folder}"))
+        lines.append(f"{outcome.source}: {counts}, written to {outcome.folder}")
+    printing.summary([dataclasses.asdict(outcome) for outcome in outcomes], lines)

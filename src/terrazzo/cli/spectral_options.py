@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from terrazzo.cli import printing
 from terrazzo.cli.read_options import Command, read_keywords
 
 if TYPE_CHECKING:
@@ -84,6 +85,7 @@ def named_files(*values: Any) -> list[Path]:
 
 def announce(image: "Image", path: Path) -> None:
     for note in image.notes:
-        click.echo(f"Note: {note}", err=True)
+        printing.note(note)
     size = " x ".join(map(str, image.shape))
-    click.echo(click.format_filename(f"{size} pixels of {image.n_channels} channel(s), written to {path}"))
+    record = {"file": path, "shape": image.shape, "n_channels": image.n_channels, "notes": image.notes}
+    printing.summary(record, [f"{size} pixels of {image.n_channels} channel(s), written to {path}"])

@@ -4,9 +4,9 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.image import Image
-from terrazzo.report.display import shown_bands, to_rgb
 from terrazzo.report.palette import palette
-from terrazzo.report.views import choose_views, lay_out
+from terrazzo.report.shading import appearance
+from terrazzo.report.views import choose_views
 
 _SMALLEST, _LARGEST = 1400, 4096  # pixels along the longer side; enlarged, close lines stay apart
 _BACKGROUND = 0.55  # the image is dimmed, so that every colour of line shows
@@ -18,8 +18,7 @@ def draw_segments(image: Image, segments: Array, groups: Labels) -> Array:
     import PIL.ImageDraw
 
     views = choose_views(image, None, _SMALLEST, _LARGEST)
-    values = np.stack([lay_out(image.cube[..., band], views) for band in shown_bands(image)], axis=-1)
-    rgb = to_rgb(values, lay_out(image.mask, views), image.is_colour)
+    rgb = appearance(image, views)
     picture = PIL.Image.fromarray((rgb * np.float32(_BACKGROUND)).astype(np.uint8))
     zoom = np.tile(np.divide(picture.size, image.shape[::-1]), 2)
     colours = palette(int(groups.max(initial=0)))[groups].astype(int)

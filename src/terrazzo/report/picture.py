@@ -9,8 +9,9 @@ from terrazzo.core.edges import label_edges
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
-from terrazzo.report.display import shown_bands, to_rgb
-from terrazzo.report.palette import palette
+from terrazzo.features.base import Feature
+from terrazzo.report.palette import contrasting_colours, palette
+from terrazzo.report.shading import appearance
 from terrazzo.report.views import choose_views, lay_out
 
 Style = Literal["boundaries", "means", "classes", "regions"]
@@ -25,6 +26,7 @@ def draw(
     partition: Partition,
     style: Style = "boundaries",
     *,
+    feature: Feature | None = None,
     slice_index: int | None = None,
     min_size: int = 1,
     max_size: int | None = None,
@@ -37,24 +39,24 @@ def draw(
     views = choose_views(image, slice_index, min_size, max_size)
     regions = lay_out(partition.regions, views)
     if style == "regions":
-        return palette(partition.n_regions).take(regions, axis=0)
+        return contrasting_colours(regions).take(regions, axis=0)
     if style == "classes":
         classes = partition.region_classes
         return palette(int(classes.max()))[classes].take(regions, axis=0)
-    values = np.stack([lay_out(image.cube[..., band], views) for band in shown_bands(image)], axis=-1)
-    rgb = to_rgb(values, lay_out(image.mask, views), image.is_colour)
+    rgb = appearance(image, views, feature)
     if style == "means":
-        return _mean_colours(rgb, regions)
+        return mean_colours(rgb, regions, partition.n_regions).take(regions, axis=0)
     _draw_lines(rgb, regions, lay_out(np.broadcast_to(True, image.shape), views))
     return rgb
 
 
-def _mean_colours(rgb: Array, regions: Labels) -> Array:
+def mean_colours(rgb: Array, regions: Labels, count: int) -> Array:
+    """The colour of each label up to `count`; black for 0."""
     flat = regions.ravel().astype(np.intp)
-    sums = np.stack([np.bincount(flat, rgb[..., channel].ravel()) for channel in range(3)], axis=1)
-    means: Array = np.rint(sums / np.maximum(np.bincount(flat), 1)[:, None]).astype(np.uint8)
+    sums = np.stack([np.bincount(flat, rgb[..., channel].ravel(), count + 1) for channel in range(3)], axis=1)
+    means: Array = np.rint(sums / np.maximum(np.bincount(flat, None, count + 1), 1)[:, None]).astype(np.uint8)
     means[0] = 0
-    return means.take(regions, axis=0)
+    return means
 
 
 def _draw_lines(rgb: Array, regions: Labels, inside_views: Array) -> None:

@@ -15,10 +15,11 @@ _LONGEST_TICK = 24
 _GAP_FACTOR = 5  # in a spectrometer's bands, a step so many times the usual one means bands were left out
 
 
-def plot_spectra(image: Image, classes: Table) -> Any:
+def plot_spectra(image: Image, classes: Table, axes: Any = None) -> Any:
     """A Matplotlib figure of the largest classes' means, each within one standard deviation."""
-    figure = require("matplotlib.figure", "plot").Figure(figsize=(9, 5), dpi=130, layout="constrained")
-    axes = figure.subplots()
+    if axes is None:
+        figure = require("matplotlib.figure", "plot").Figure(figsize=(9, 5), dpi=130, layout="constrained")
+        axes = figure.subplots()
     titles = band_titles(image)
     position = np.arange(1.0, len(titles) + 1) if image.wavelengths is None else image.wavelengths
     order = np.argsort(position, kind="stable")
@@ -53,5 +54,5 @@ def plot_spectra(image: Image, classes: Table) -> Any:
     axes.set_title(f"Mean spectrum of {which}")
     axes.grid(alpha=0.25)
     if len(shown):
-        figure.legend(title="Class (share)", loc="outside right upper", fontsize="small")
-    return figure
+        axes.legend(title="Class (share)", loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
+    return axes.figure

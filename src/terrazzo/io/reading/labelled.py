@@ -57,7 +57,7 @@ def describe_variables(variables: Mapping[str, tuple[Any, Any]], request: Reques
 
 
 def _describe_array(array: Any, neighbours: Any, request: Request, spectra: Mapping[str, Any]) -> Raster:
-    named = _named_axes(array)
+    named = named_axes(array)
     place = None
     if named:
         rows, columns = (array.dims[named.index(axis)] for axis in "YX")
@@ -81,7 +81,7 @@ def _describe_array(array: Any, neighbours: Any, request: Request, spectra: Mapp
     return replace(raster, georeference=place)
 
 
-def _named_axes(array: Any) -> str | None:
+def named_axes(array: Any) -> str | None:
     """Letters for the dimensions, if rows and columns are among them. One unknown dimension is the bands."""
     letters = "".join(_letter(array, dimension) for dimension in array.dims)
     if letters.count("Y") != 1 or letters.count("X") != 1:

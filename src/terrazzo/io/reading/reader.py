@@ -69,7 +69,7 @@ def open_raster(source: Any, request: Request) -> Iterator[Raster]:
         elif _is_stack(source):
             members = [open_file(file, request, resources) for file in expand_folders(source)]
             yield stack_files(members, were_listed=len(members) == len(source))
-        elif _is_xarray(source):
+        elif is_xarray(source):
             from terrazzo.io.reading.labelled import describe_xarray
 
             yield describe_xarray(source, request)
@@ -83,7 +83,7 @@ def as_image(source: Any, *, mask: ArrayLike | None = None, channel_axis: Channe
     """An Image from an Image, an array, a masked array, or anything that `read` takes."""
     if isinstance(source, Image):
         image = source
-    elif isinstance(source, np.ndarray) or not (_is_path(source) or _is_stack(source) or _is_xarray(source)):
+    elif isinstance(source, np.ndarray) or not (_is_path(source) or _is_stack(source) or is_xarray(source)):
         return Image(source, mask, channel_axis=channel_axis)
     else:
         image = read(source, channel_axis=channel_axis, spare_bytes=SEGMENTATION_BYTES)
@@ -98,6 +98,6 @@ def _is_stack(source: Any) -> bool:
     return isinstance(source, list | tuple) and len(source) > 0 and all(map(_is_path, source))
 
 
-def _is_xarray(source: Any) -> bool:
+def is_xarray(source: Any) -> bool:
     xarray = sys.modules.get("xarray")  # nobody holds an xarray object without having imported it
     return xarray is not None and isinstance(source, xarray.DataArray | xarray.Dataset)

@@ -4,7 +4,6 @@ import dataclasses
 import importlib.metadata
 import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +15,11 @@ from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.products import Products
 from terrazzo.io.writing.rasters import raster_files
 from terrazzo.io.writing.staging import Inputs, check_free, staged
+from terrazzo.report.page.build import Run
 
 RECORD = "run.json"
 
-_OUR_NAME = re.compile(r"(regions|classes|spectra|preview)\.[a-z]+")
+_OUR_NAME = re.compile(r"(regions|classes|spectra|preview|report)\.[a-z]+")
 
 
 def result_files(outputs: Outputs) -> list[str]:
@@ -36,7 +36,7 @@ def save_folder(
     folder: Path,
     image: Image,
     partition: Partition,
-    parameters: Mapping[str, Any],
+    run: Run,
     outputs: Outputs,
     inputs: Inputs,
     overwrite: bool,
@@ -44,7 +44,7 @@ def save_folder(
 ) -> list[Path]:
     """See `Segmentation.save`."""
     outputs.check(image)
-    products = Products(image, partition, outputs.simplify, feature)
+    products = Products(image, partition, run, outputs.simplify, feature)
     names = outputs.files()
     with staged(folder, _replaced(folder, outputs), inputs, overwrite) as scratch:
         for done, name in enumerate(names):
@@ -55,7 +55,7 @@ def save_folder(
         record = {
             "terrazzo": importlib.metadata.version("terrazzo"),
             "input": _description(image),
-            "parameters": dict(parameters),
+            "parameters": dict(run.parameters),
             "n_regions": int(partition.n_regions),
             "n_classes": int(partition.n_classes),
             "outputs": dataclasses.asdict(outputs),

@@ -23,6 +23,7 @@ class Outputs:
         simplify: straighten the sides that polygons share, by about this many pixels.
         class_table: add classes.csv.
         spectra: add each class's mean spectrum, as spectra.csv and spectra.png.
+        report: add report.html, an interactive page that works offline.
     """
 
     labels: Literal["tif", "png", "envi", "npy"] = "tif"
@@ -31,6 +32,7 @@ class Outputs:
     simplify: float = 0
     class_table: bool = False
     spectra: bool = False
+    report: bool = False
 
     def __post_init__(self) -> None:
         if self.labels not in _LABEL_SUFFIXES:
@@ -55,6 +57,7 @@ class Outputs:
             "classes.csv": self.class_table,
             "spectra.csv": self.spectra,
             "spectra.png": self.spectra,
+            "report.html": self.report,
         }
         standard = [f"regions{suffix}", f"classes{suffix}", "regions.csv", "preview.png"]
         return standard + [name for name, wanted in optional.items() if wanted]

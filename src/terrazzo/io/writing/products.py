@@ -13,11 +13,12 @@ from terrazzo.features.base import Feature
 from terrazzo.io.writing import polygons, rasters
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.staging import Inputs, staged
+from terrazzo.report.page.build import Run, report_html
 from terrazzo.report.picture import draw
 from terrazzo.report.spectra import plot_spectra
 from terrazzo.report.tables import Table, class_table, region_table, spectra_table
 
-Content = Literal["regions", "classes", "spectra", "preview"]
+Content = Literal["regions", "classes", "spectra", "preview", "report"]
 
 _SMALL_PREVIEW, _LARGEST_PREVIEW = 512, 1600  # pixels along the longer side
 
@@ -28,6 +29,7 @@ class Products:
 
     image: Image
     partition: Partition
+    run: Run
     simplify: float = 0
     feature: Feature | None = None
 
@@ -48,6 +50,7 @@ class Products:
                 ".csv": lambda path: write_csv(path, spectra_table(self.image, self._classes)),
             },
             "preview": dict.fromkeys((".png", ".jpg", ".jpeg"), self._preview),
+            "report": {".html": self._report},
         }
         if content not in writers:
             raise WriteError(f"there is no {content!r} to write; choose from {', '.join(writers)}")
@@ -79,8 +82,17 @@ class Products:
     def _preview(self, path: Path) -> None:
         import PIL.Image
 
-        picture = draw(self.image, self.partition, min_size=_SMALL_PREVIEW, max_size=_LARGEST_PREVIEW)
+        picture = draw(
+            self.image,
+            self.partition,
+            feature=self.feature,
+            min_size=_SMALL_PREVIEW,
+            max_size=_LARGEST_PREVIEW,
+        )
         PIL.Image.fromarray(picture).save(path, compress_level=1, quality=92)
+
+    def _report(self, path: Path) -> None:
+        path.write_bytes(report_html(self.image, self.partition, self.feature, self.run).encode())
 
 
 def write_file(path: Path, products: Products, content: Content, overwrite: bool) -> None:
