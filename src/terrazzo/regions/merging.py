@@ -79,8 +79,13 @@ def spread_of(moments: Array, region: int) -> float:
     return max(total, 0.0)
 
 
-def merge_regions(nodes: Nodes, edges: Edges, price: Pricing, rung: float, limit: float = np.inf) -> Merges:
-    """Merge while any cost is below `limit`, raising the ceiling by `rung` each round. Changes `nodes`."""
+def merge_regions(
+    nodes: Nodes, edges: Edges, price: Pricing, rung: float, limit: float = np.inf, patience: float = np.inf
+) -> Merges:
+    """Merge while any cost is below `limit`, raising the ceiling by `rung` each round. Changes `nodes`.
+
+    `patience` bounds the rounds at the limit, the last of which find few merges but still read every edge.
+    """
     ends, sums = edges.ends.copy(), edges.sums.copy()
     count = len(nodes.moments)
     costs = np.empty(len(ends), np.float32)
@@ -93,13 +98,14 @@ def merge_regions(nodes: Nodes, edges: Edges, price: Pricing, rung: float, limit
         levels=np.empty(count, np.float32),
     )
     priced, live, merged, ceiling = 0, len(ends), 0, -np.inf
-    while live:
+    while live and patience:
         stale = slice(priced, live)
         map_spans(price, live - priced, 4, nodes, ends[stale], sums[stale], costs[stale])
         lowest = float(costs[:live].min())
         if lowest >= limit:
             break
         ceiling = min(limit, max(ceiling + rung, (lowest // rung + 1) * rung))
+        patience -= ceiling == limit
         merged, priced, live = _merge_round(nodes, ends, sums, costs[:live], ceiling, forest, merged)
     return Merges(forest.pairs[:merged], forest.levels[:merged])
 
@@ -174,36 +180,41 @@ def _absorb(nodes: Nodes, kept: int, lost: int) -> None:
         moments[kept, column] += moments[lost, column]
 
 
-@step
+@kernel
 def _contract(nodes: Nodes, ends: Array, sums: Array, costs: Array, forest: _Forest) -> tuple[int, int]:
-    """Move the edges of merged regions to the back, renamed; give where they start and stop."""
-    changed = forest.changed
-    front, back = 0, len(costs)
-    while True:
-        while front < back and not (changed[ends[front, 0]] | changed[ends[front, 1]]):
-            front += 1
-        while front < back and (changed[ends[back - 1, 0]] | changed[ends[back - 1, 1]]):
-            back -= 1
-        if front >= back:
-            break
-        back -= 1
-        costs[front] = costs[back]
-        for side in range(2):
-            ends[front, side], ends[back, side] = ends[back, side], ends[front, side]
-        for cue in range(sums.shape[1]):
-            sums[front, cue], sums[back, cue] = sums[back, cue], sums[front, cue]
-        front += 1
-    live = front
-    for edge in range(front, len(costs)):
-        low, high = find_root(forest.parents, ends[edge, 0]), find_root(forest.parents, ends[edge, 1])
+    """Move the edges of merged regions to the back, renamed; give where they start and stop.
+
+    Both parts keep their order, which follows the image, so that later rounds stay in cache.
+    """
+    changed, parents, cues = forest.changed, forest.parents, sums.shape[1]
+    rows, kept, moved = np.empty(len(costs) + 1, np.int32), 0, 0
+    for edge in range(len(costs)):  # without a branch: unchanged rows from the front, the rest from the back
+        rows[kept] = rows[len(costs) - moved] = edge
+        is_moved = changed[ends[edge, 0]] | changed[ends[edge, 1]]
+        kept, moved = kept + 1 - is_moved, moved + is_moved
+    new_ends, new_sums, renamed = np.empty((moved, 2), np.int32), np.empty((moved, cues), np.float32), 0
+    for place in range(moved):
+        edge = rows[len(costs) - place]
+        low, high = find_root(parents, ends[edge, 0]), find_root(parents, ends[edge, 1])
         if low == high:
             nodes.moments[low, PERIMETER] -= 2 * sums[edge, 0]
-            continue
-        ends[live, 0], ends[live, 1] = min(low, high), max(low, high)
-        for cue in range(sums.shape[1]):
-            sums[live, cue] = sums[edge, cue]
-        live += 1
-    return front, live
+        else:
+            _copy_edge(min(low, high), max(low, high), sums, edge, new_ends, new_sums, renamed)
+            renamed += 1
+    for place in range(kept):
+        edge = rows[place]
+        costs[place] = costs[edge]
+        _copy_edge(ends[edge, 0], ends[edge, 1], sums, edge, ends, sums, place)
+    for place in range(renamed):
+        _copy_edge(new_ends[place, 0], new_ends[place, 1], new_sums, place, ends, sums, kept + place)
+    return kept, kept + renamed
+
+
+@inline
+def _copy_edge(low: int, high: int, source: Array, edge: int, ends: Array, sums: Array, place: int) -> None:
+    ends[place, 0], ends[place, 1] = low, high
+    for cue in range(sums.shape[1]):
+        sums[place, cue] = source[edge, cue]
 
 
 @step

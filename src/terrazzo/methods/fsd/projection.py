@@ -10,6 +10,7 @@ from terrazzo.methods.fsd.consistency import distance, jump
 from terrazzo.methods.fsd.state import ANCHOR, SPECK, Canvas, Models, Votes
 
 DISTINCT = 6.5**2  # squared deviations that noise does not reach in a billion pixels
+_SCAN_SHARE = 24
 _SOLID = 0.78  # share of a component's faces that lie inside it
 
 
@@ -36,7 +37,7 @@ def _take_run(canvas: Canvas, members: Array, stamp: int, pixel: int, top: int) 
     return top, exposed + int(bins[pixel] != 0)
 
 
-@step
+@inline
 def flood(canvas: Canvas, search: Search, seed: int, start: int) -> tuple[int, int]:
     """Append the component of `seed` at `start`; give its end, and its faces towards other valid pixels."""
     bins, members, stamp = canvas.bins, search.member_stamps, search.stamp[0]
@@ -95,28 +96,43 @@ def back_project(
 
     Gives the number of pixels projected, and how distinct the marked ones are in all.
     """
-    top, distinctness = 0, 0.0
+    top, distinctness, size = 0, 0.0, 0
+    for own in search.members[:found]:
+        size += votes.counts[own]
+    if size * _SCAN_SHARE > len(canvas.bins):  # scanning the image in order is then quicker than the lists
+        bins, members, stamp = canvas.bins, search.member_stamps, search.stamp[0]
+        for seed in range(len(bins)):
+            if members[max(bins[seed], 0)] == stamp:
+                top, apart = _project_component(canvas, models, search, rules, seed, top)
+                distinctness += apart
+        return top, distinctness
     for own in search.members[:found]:
         stop = votes.starts[own]
         for seed in votes.voters[votes.starts[own] : votes.stops[own]]:
-            if canvas.labels[seed] > 0:
-                continue
-            votes.voters[stop] = seed  # labelled pixels drop out of the list
-            stop += 1
-            if canvas.bins[seed] < 0:
-                continue
-            start = top
-            top, exposed = flood(canvas, search, seed, start)
-            pixels = canvas.projected[start:top]
-            if is_evidence(canvas, rules, len(pixels), exposed) or _is_outlined(
-                canvas, models, rules, pixels, exposed
-            ):
-                list_component(canvas, start, top, canvas.by_size[0])
-                canvas.kept[pixels[len(pixels) // 2]] = ANCHOR
-            elif top - start >= rules.speck:
-                distinctness += _mark_if_distinct(canvas, models, pixels, exposed)
+            if canvas.labels[seed] <= 0:  # labelled pixels drop out of the list
+                votes.voters[stop] = seed
+                stop += 1
+                if canvas.bins[seed] > 0:
+                    top, apart = _project_component(canvas, models, search, rules, seed, top)
+                    distinctness += apart
         votes.stops[own] = stop
     return top, distinctness
+
+
+@inline
+def _project_component(
+    canvas: Canvas, models: Models, search: Search, rules: Rules, seed: int, start: int
+) -> tuple[int, float]:
+    top, exposed = flood(canvas, search, seed, start)
+    pixels = canvas.projected[start:top]
+    if is_evidence(canvas, rules, len(pixels), exposed) or _is_outlined(
+        canvas, models, rules, pixels, exposed
+    ):
+        list_component(canvas, start, top, canvas.by_size[0])
+        canvas.kept[pixels[len(pixels) // 2]] = ANCHOR
+    elif len(pixels) >= rules.speck:
+        return top, _mark_if_distinct(canvas, models, pixels, exposed)
+    return top, 0.0
 
 
 @inline

@@ -1,6 +1,6 @@
 """What each pixel says about boundaries and texture."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,30 +11,47 @@ from terrazzo.core.threads import map_spans
 from terrazzo.methods.hierarchy.scene import Sheet
 
 f32 = np.float32
-_COARSE_RELIEF = 1.0  # the weight of the coarse gradient in the watershed's relief
 _TEXTURE_FLOOR = 0.5  # variation below this is no texture
 _TEXTURE_POOLING = 2.5
 
 
-class Cues(NamedTuple):
-    """Gradients are in field units per deviation of the smoothing. The last three are at half size."""
+@dataclass(frozen=True, eq=False)
+class Cues:
+    """Gradients are in field units per deviation of the smoothing.
 
+    The large planes are made when they are asked for and not kept, so that few are in memory at once.
+    """
+
+    sheet: Sheet
     fine: Array  # the gradient at a deviation of 1 pixel
-    relief: Array
-    contrast: Array  # `fine` against its average over 8 pixels
-    coarse: Array  # the gradient at 2.5 pixels
-    colours: Sheet
-    textures: Sheet
+    coarse: Array  # the gradient at 2.5 pixels, at half size
+    colours: Sheet  # at half size
+
+    @property
+    def relief(self) -> Array:
+        return self._combined(self.coarse, as_ratio=False)
+
+    @property
+    def contrast(self) -> Array:
+        """`fine` against its average over 8 pixels."""
+        return self._combined(
+            self.sheet.holding(self.fine[None]).shrunk(2).blurred(4.0).planes[0], as_ratio=True
+        )
+
+    @property
+    def textures(self) -> Sheet:
+        """At half size."""
+        return _textures(self.sheet, self.colours)
+
+    def _combined(self, half: Array, as_ratio: bool) -> Array:
+        out = np.empty_like(self.fine)
+        map_spans(_combine, out[..., 0].size, out.shape[2] // 4 + 1, self.fine, half, as_ratio, out)
+        return out
 
 
 def measure_cues(sheet: Sheet) -> Cues:
-    fine = sheet.blurred(1.0).gradient(1.0)
     half = sheet.shrunk(2)
-    coarse = half.blurred(1.2).gradient(1.25)
-    busyness = sheet.holding(fine[None]).shrunk(2).blurred(4.0).planes[0]
-    relief, contrast = np.empty_like(fine), np.empty_like(fine)
-    map_spans(_combine, fine[..., 0].size, fine.shape[2] // 4 + 1, fine, coarse, busyness, relief, contrast)
-    return Cues(fine, relief, contrast, coarse, half, _textures(sheet, half))
+    return Cues(sheet, sheet.blurred(1.0).gradient(1.0), half.blurred(1.2).gradient(1.25), half)
 
 
 def _textures(sheet: Sheet, half: Sheet) -> Sheet:
@@ -54,16 +71,12 @@ def _textures(sheet: Sheet, half: Sheet) -> Sheet:
 
 
 @step
-def _combine(
-    fine: Array, coarse: Array, busyness: Array, relief: Array, contrast: Array, start: int, stop: int
-) -> None:
+def _combine(fine: Array, half: Array, as_ratio: bool, out: Array, start: int, stop: int) -> None:
     for line in range(start, stop):
         z, y = divmod(line, fine.shape[1])
-        own, wide, busy = fine[z, y], coarse[z >> 1, y >> 1], busyness[z >> 1, y >> 1]
-        heights, ratios = relief[z, y], contrast[z, y]
+        own, wide, target = fine[z, y], half[z >> 1, y >> 1], out[z, y]
         for x in range(len(own)):
-            heights[x] = own[x] + f32(_COARSE_RELIEF) * wide[x >> 1]
-            ratios[x] = own[x] / (f32(1) + busy[x >> 1])
+            target[x] = own[x] / (f32(1) + wide[x >> 1]) if as_ratio else own[x] + wide[x >> 1]
 
 
 @step

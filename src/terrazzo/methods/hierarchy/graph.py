@@ -15,7 +15,6 @@ from terrazzo.methods.hierarchy.costs import (
     SEPARATION,
     TEXTURE_STEP,
     TEXTURE_WORDS,
-    dissimilarity,
 )
 from terrazzo.methods.hierarchy.cues import Cues
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
@@ -25,6 +24,7 @@ from terrazzo.regions.merging import SIZE, Nodes, measure_nodes
 f32 = np.float32
 _CODEBOOK_SAMPLE = 2048
 _SHORT_WALK, _LONG_WALK = 4, 30
+_WORDS_AT_ONCE = 32  # divides both codebooks; bounds the memory of a walk
 
 
 def describe_leaves(scene: Scene, cues: Cues, leaves: Labels, count: int) -> tuple[Nodes, Edges]:
@@ -87,15 +87,14 @@ def _add_walk_cues(histograms: Array, places: Array, inertia: Array, ends: Array
     ease = np.empty(len(ends), f32)
     for edge in range(len(ends)):
         ease[edge] = sums[edge, LENGTH] * np.exp(-3 * sums[edge, CONTRAST] / sums[edge, LENGTH])
-    met = _walk(histograms, inertia, ends, ease, _SHORT_WALK)
-    for row in met:
-        for word in range(len(row)):
-            row[word] = np.sqrt(row[word])
+    shared = np.zeros((2, len(ends)), f32)  # Bhattacharyya coefficients of colour and of texture
+    for first in range(0, histograms.shape[1], _WORDS_AT_ONCE):
+        met = _walk(histograms[:, first : first + _WORDS_AT_ONCE].copy(), inertia, ends, ease, _SHORT_WALK)
+        _add_coefficients(met, ends, shared[int(first >= COLOUR_WORDS)])
     for edge in range(len(ends)):
-        ours, theirs, faces = met[ends[edge, 0]], met[ends[edge, 1]], sums[edge, LENGTH]
-        colour = dissimilarity(ours[:COLOUR_WORDS], theirs[:COLOUR_WORDS])
+        faces, colour = sums[edge, LENGTH], max(1 - shared[0, edge], 0)
         sums[edge, COLOUR_STEP] = faces * np.sqrt(colour)
-        sums[edge, TEXTURE_STEP] = faces * np.sqrt(dissimilarity(ours[COLOUR_WORDS:], theirs[COLOUR_WORDS:]))
+        sums[edge, TEXTURE_STEP] = faces * np.sqrt(max(1 - shared[1, edge], 0))
         ease[edge] = faces * np.exp(-2 * sums[edge, CONTRAST] / faces - 9 * colour)
     reached = _walk(places, inertia, ends, ease, _LONG_WALK)
     for edge in range(len(ends)):
@@ -105,14 +104,23 @@ def _add_walk_cues(histograms: Array, places: Array, inertia: Array, ends: Array
         sums[edge, SEPARATION] = sums[edge, LENGTH] * np.sqrt(total)
 
 
+@step
+def _add_coefficients(histograms: Array, ends: Array, totals: Array) -> None:
+    for edge in range(len(ends)):
+        ours, theirs, total = histograms[ends[edge, 0]], histograms[ends[edge, 1]], f32(0)
+        for word in range(len(ours)):
+            total += np.sqrt(ours[word] * theirs[word])
+        totals[edge] += total
+
+
 @kernel
 def _walk(values: Array, inertia: Array, ends: Array, ease: Array, steps: int) -> Array:
-    """Replace each leaf's values, `steps` times, by their average over it and its neighbours."""
+    """Replace each leaf's values, `steps` times, by their average over it and its neighbours, in place."""
     totals = inertia.copy()
     for edge in range(len(ends)):
         totals[ends[edge, 0]] += ease[edge]
         totals[ends[edge, 1]] += ease[edge]
-    current, following = values.copy(), np.empty_like(values)
+    current, following = values, np.empty_like(values)
     for _ in range(steps):
         _walk_once(current, following, inertia, totals, ends, ease)
         current, following = following, current
@@ -125,12 +133,13 @@ def _walk_once(
 ) -> None:
     width = current.shape[1]
     for leaf in range(len(current)):
-        share, source, target = inertia[leaf] / totals[leaf], current[leaf], following[leaf]
+        share = inertia[leaf] / totals[leaf]
         for column in range(width):
-            target[column] = share * source[column]
+            following[leaf, column] = share * current[leaf, column]
     for edge in range(len(ends)):
-        for side in range(2):
-            leaf = ends[edge, side]
-            share, source, target = ease[edge] / totals[leaf], current[ends[edge, 1 - side]], following[leaf]
-            for column in range(width):
-                target[column] += share * source[column]
+        low, high = np.uint32(ends[edge, 0]), np.uint32(ends[edge, 1])
+        down, up = ease[edge] / totals[low], ease[edge] / totals[high]
+        for column in range(width):
+            following[low, column] += down * current[high, column]
+        for column in range(width):
+            following[high, column] += up * current[low, column]

@@ -24,7 +24,7 @@ from terrazzo.regions.merging import (
 from terrazzo.regions.tree import merged_groups, relabel
 from terrazzo.regions.watershed import watershed
 
-_RUNG = 1.5
+_RUNG, _PATIENCE = 2.0, 5
 
 
 def find_leaves(
@@ -37,7 +37,7 @@ def find_leaves(
         pieces, count = _single_pixels(sheet.valid)
     edges = find_edges(pieces, cues.fine[None])
     nodes = measure_nodes(pieces, count, sheet.planes, edges)
-    merges = merge_regions(nodes, edges, functools.partial(_price, context), _RUNG, limit)
+    merges = merge_regions(nodes, edges, functools.partial(_price, context), _RUNG, limit, _PATIENCE)
     groups = merged_groups(merges.pairs[: max(0, count - at_least)], count + 1)
     return relabel(pieces, groups), int(groups.max())
 
