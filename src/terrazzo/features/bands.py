@@ -24,7 +24,9 @@ _BLOCK = 128
 _FARTHEST = 1000.0  # spreads; outliers beyond this are all alike
 _DEEPEST_BLACK = 4.0  # spreads below a band's darkest value; a zero further off is an offset, not black
 _DUSK = 0.03  # of the mean brightness; the shapes of darker pixels are mostly noise, and fade
-_BRIGHTNESS = 0.2  # its deviation, against that of the leading shape
+_TOE = 0.3  # of the mean brightness; below it brightness counts by differences, and above it by ratios
+_BRIGHTNESS, _STEADY_BRIGHTNESS = 0.2, 0.7  # its deviation, against that of the leading shape
+_FADED = 0.25  # the weight of a direction that holds only noise
 _LEAST_NOISE = 1e-3  # of a band's spread
 
 
@@ -50,7 +52,9 @@ class Bands(Feature):
         steps = np.stack([pixels, pixels])[:, :1] if len(runs) == 0 else np.moveaxis(runs[:, 1:3], 1, 0)
         (shapes, light), (near_shapes, near_light) = (_split(part, usual, meter) for part in (pixels, steps))
         axes, ratios = _clearest_axes(shapes, near_shapes[1] - near_shapes[0], noise, int(varying.sum()) - 1)
-        light_gain = _brightness_gain(light, near_light[1] - near_light[0], shapes @ axes[0], ratios[0])
+        sensor_noise = float(np.linalg.norm(meter * noise)) / (np.log(2) * (1 + _TOE))
+        light_gain = _brightness_gain(light, near_light[1] - near_light[0], sensor_noise, ratios[0])
+        light_gain *= max(float(np.std(shapes @ axes[0])), _FADED)
         outputs = np.column_stack([shapes @ axes.T, light * light_gain])
         spreads = Sample(outputs, sample.runs).spread
         unit = float(spreads.max()) / FULL_RANGE or 1.0
@@ -73,7 +77,7 @@ def _black_of(sample: Sample) -> Array:
 
 def _light_meter(usual: Array, noise: Array) -> Array:
     """Weights that give a pixel's brightness, 1 for the usual spectrum. Noisy bands hardly count."""
-    weights = (usual > 0) / (1 + (noise / 0.05) ** 4)
+    weights = (usual > 0) / (noise**2 + np.median(noise) ** 2)
     return np.asarray(weights / (weights @ usual))
 
 
@@ -81,7 +85,7 @@ def _split(spectra: Array, usual: Array, meter: Array) -> tuple[Array, Array]:
     """How each spectrum departs from the usual one at its brightness, and the log of that brightness."""
     light = spectra @ meter
     divisor = np.sqrt(np.maximum(light, 0) ** 2 + _DUSK**2)
-    return (spectra - light[..., None] * usual) / divisor[..., None], np.log2(abs(light + _DUSK) + _DUSK)
+    return (spectra - light[..., None] * usual) / divisor[..., None], np.log2(np.maximum(light, 0) + _TOE)
 
 
 def _covariance(rows: Array) -> Array:
@@ -106,15 +110,20 @@ def _clearest_axes(shapes: Array, steps: Array, noise: Array, most: int) -> tupl
     ratios = variances[::-1][:count] / np.einsum("ij,ij->i", axes @ jitter, axes)
     signs = np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1))
     # Directions that hold only noise are faded, but kept for things too rare to be in the sample.
-    return axes * signs * np.maximum(1 - 1 / np.maximum(ratios, 1), 0.25)[:, None], ratios
+    return axes * signs * np.maximum(1 - 1 / np.maximum(ratios, 1), _FADED)[:, None], ratios
 
 
-def _brightness_gain(light: Array, steps: Array, leading: Array, ratio: float) -> float:
-    """Brightness counts for less than shape, unless shapes hardly differ."""
-    by_noise = 1 / max(float(np.sqrt(np.mean(steps**2) / 2)), _LEAST_NOISE)
-    by_shape = _BRIGHTNESS * float(leading.std()) / max(float(light.std()), _LEAST_NOISE)
-    doubt = float(np.clip(2.5 - ratio, 0, 1))
-    return float(min(by_noise, max(by_shape, 1e-9) ** (1 - doubt) * by_noise**doubt))
+def _brightness_gain(light: Array, steps: Array, sensor_noise: float, shape_ratio: float) -> float:
+    """The gain of brightness, where the leading shape has a deviation of 1.
+
+    It is low where brightness varies between neighbours by more than noise, as shading and relief make it do,
+    and it takes the lead where shapes differ by noise alone.
+    """
+    jitter = max(float(np.median(abs(steps))), _LEAST_NOISE)
+    steadiness = min(1.0, sensor_noise / jitter) ** 4
+    share = _BRIGHTNESS + steadiness * (_STEADY_BRIGHTNESS - _BRIGHTNESS)
+    doubt = float(np.clip(2.5 - shape_ratio, 0, 1))
+    return max(share / max(float(light.std()), 4 * _LEAST_NOISE), doubt / (_FADED * jitter))
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,7 +179,7 @@ def _project(
                     total[i] += weight * values[i]
         for i in range(_BLOCK):
             values[i] = f32(1) / np.sqrt(max(light[i], f32(0)) ** 2 + f32(_DUSK**2))
-            light[i] = light_gain * log2(abs(light[i] + f32(_DUSK)) + f32(_DUSK))
+            light[i] = light_gain * log2(max(light[i], f32(0)) + f32(_TOE))
         for row in range(len(weights)):
             total, out, middle = sums[row], planes[places[row], first + start :], centre[row]
             if row < len(weights) - 1:

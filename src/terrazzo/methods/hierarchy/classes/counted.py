@@ -68,7 +68,7 @@ class ClassCounter:
         """The class of each group number."""
         areas = Areas.of(self.nodes, groups, has_texture(self.scene))
         borders, owners = self._borders(groups, border_cost), groups[self._glimpsed_leaves] - 1
-        found = group_areas(areas, borders, self._glimpse, owners, k, self.scene.seed)
+        found = group_areas(areas, borders, self._glimpse, owners, k, self.scene)
         return in_scan_order(np.concatenate([[0], found]))
 
     def _class_map(self, classes: Labels, k: int) -> Labels:

@@ -24,13 +24,13 @@ def covariances_of(residuals: Array, sets: Labels, count: int) -> Array:
     return sums / np.maximum(np.bincount(sets, minlength=count), 1)[:, None, None]
 
 
-def padded(covariances: Array, sizes: Array) -> Array:
-    """Each covariance plus a share of the typical one, in which a few wild sets count for little."""
+def padded(covariances: Array, sizes: Array, floor: float = FLAT) -> Array:
+    """Each covariance plus `floor` and a share of the typical one, which wild sets hardly change."""
     traces = np.trace(covariances, axis1=1, axis2=2)
     order = np.argsort(traces)
     limit = 4 * traces[order[np.searchsorted(np.cumsum(sizes[order]), 0.75 * sizes.sum())]] + FLAT
     typical = np.tensordot(sizes / sizes.sum() * limit / np.maximum(traces, limit), covariances, 1)
-    return covariances + _PADDING * typical + FLAT * np.eye(len(typical))
+    return covariances + _PADDING * typical + floor * np.eye(len(typical))
 
 
 @inline
