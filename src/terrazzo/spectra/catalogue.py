@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from terrazzo.core.errors import InputError
+from terrazzo.core.extras import require
 from terrazzo.spectra.curves import Curves
 from terrazzo.spectra.files import read_curves
 
@@ -76,7 +77,7 @@ def _colour_science() -> Any:
     before = set(sys.modules)
     with np.printoptions(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        import colour
+        colour = require("colour", "cameras")
     for name in set(sys.modules) - before:
         if type(sys.modules[name]).__module__ == "unittest.mock":
             del sys.modules[name]
