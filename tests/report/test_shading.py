@@ -48,3 +48,9 @@ def test_a_notebook_shows_a_picture_and_a_summary(find, caption):
     picture = PIL.Image.open(io.BytesIO(base64.b64decode(re.search('base64,([^"]+)', text)[1])))
     assert picture.width / picture.height == 1.5
     assert caption in re.search("<figcaption>(.*)</figcaption>", text)[1]
+
+
+def test_all_slices_of_a_volume_share_one_range():
+    volume = np.random.default_rng(0).normal(size=(2, 20, 20)) + np.reshape([0, 100], (2, 1, 1))
+    result = result_of(np.ones(volume.shape), volume)
+    assert result.picture(slice_index=0).max() < 30 < 225 < result.picture(slice_index=1).min()

@@ -7,7 +7,7 @@ from terrazzo.core.image import Image
 
 _PRIMARIES = {"red": 640.0, "green": 550.0, "blue": 465.0}  # nanometres
 _NEAR_ENOUGH = 40.0
-_SAMPLE_SIZE = 100_000
+SAMPLE_SIZE = 100_000
 
 
 def shown_bands(image: Image) -> list[int]:
@@ -27,14 +27,18 @@ def shown_bands(image: Image) -> list[int]:
     return [int(order[image.n_channels * sixths // 6]) for sixths in (5, 3, 1)]
 
 
-def to_rgb(values: Array, valid: Mask, is_colour: bool) -> Array:
-    """Turn (rows, columns, 1 or 3) values into uint8 colours, black where not valid."""
+def to_rgb(values: Array, valid: Mask, is_colour: bool, sample: Array | None = None) -> Array:
+    """Turn (rows, columns, 1 or 3) values into uint8 colours, black where not valid.
+
+    The range shown is that of `sample`, which has a row for each pixel; by default, of the values.
+    """
     rgb = np.zeros((*valid.shape, 3), np.uint8)
     if is_colour and values.dtype == np.uint8:
         np.multiply(values, valid[..., None], out=rgb)
     elif valid.any():
-        places = np.flatnonzero(valid)
-        sample = values.reshape(valid.size, -1)[places[:: len(places) // _SAMPLE_SIZE + 1]].astype(float)
+        if sample is None:
+            places = np.flatnonzero(valid)
+            sample = values.reshape(valid.size, -1)[places[:: len(places) // SAMPLE_SIZE + 1]].astype(float)
         for band in range(values.shape[-1]):
             # Colours share one range, which keeps their hues; other bands are stretched one by one.
             low, high = (min(sample.min(), 0), _range(sample)[1]) if is_colour else _range(sample[:, band])

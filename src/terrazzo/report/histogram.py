@@ -46,7 +46,8 @@ def resolved_histograms(
     if feature and field:
         channels = range(min(len(field.values), _MOST_CHANNELS))
         values = [field.origin[c] + field.unit * field.values[c][places].astype(float) for c in channels]
-        titles = list(_CHANNEL_NAMES.get(feature.name, [f"{feature.name} {c + 1}" for c in channels]))
+        word = "component" if field.ranked else "channel"
+        titles = list(_CHANNEL_NAMES.get(feature.name, [f"{word} {c + 1}" for c in channels]))
     else:
         titles = band_titles(image)[:_MOST_CHANNELS]
         values = [image.cube[..., band][places].astype(float) for band in range(len(titles))]

@@ -7,12 +7,13 @@ import numpy as np
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.flow import BAND_NAMES
 from terrazzo.core.image import Image
+from terrazzo.core.sample import sample_places
 from terrazzo.features.base import Feature
 from terrazzo.features.depth.feature import Range
 from terrazzo.features.depth.slopes import Slopes
 from terrazzo.features.motion.input import FlowFeature
 from terrazzo.features.quantised import Quantised
-from terrazzo.report.display import shown_bands, to_rgb
+from terrazzo.report.display import SAMPLE_SIZE, shown_bands, to_rgb
 from terrazzo.report.views import View, lay_out
 
 _LOW_TO_HIGH = np.array([(250, 190, 150), (215, 100, 100), (140, 75, 160), (60, 100, 190), (60, 175, 190)])
@@ -33,7 +34,13 @@ def appearance(image: Image, views: Sequence[View], feature: Feature | None = No
         return _relief(planes([image.n_channels - 1]), valid)
     if valid.any() and (isinstance(meaning, FlowFeature) or image.band_names == BAND_NAMES):
         return _wheel(planes([0, 1]), valid)
-    return to_rgb(planes(shown_bands(image)), valid, image.is_colour)
+    bands, sample = shown_bands(image), None
+    if (
+        len(image.shape) == 3 and valid.any()
+    ):  # one range for all slices, or an empty one's noise would fill it
+        places = np.unravel_index(sample_places(image.mask, SAMPLE_SIZE), image.shape)
+        sample = np.stack([image.cube[..., band][places] for band in bands], axis=1).astype(float)
+    return to_rgb(planes(bands), valid, image.is_colour, sample)
 
 
 def _relief(depth: Array, valid: Mask) -> Array:

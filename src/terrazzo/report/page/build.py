@@ -28,7 +28,7 @@ from terrazzo.report.views import choose_views
 MOST_BYTES = 9_500_000
 _LONGEST_SIDE = 2048
 _MOST_PIECES, _MOST_BANDS = 20_000, 512
-_MOST_VALUES = 200_000  # pieces times bands
+_MOST_VALUES = 400_000  # pieces times bands
 _LONGEST_NAME, _LONGEST_COMMAND = 120, 50_000
 
 
