@@ -14,3 +14,4 @@ napoleon_use_ivar = True
 html_theme = "furo"
 html_title = project
 html_show_copyright = False
+smartquotes = False  # or the two hyphens of an option become a dash

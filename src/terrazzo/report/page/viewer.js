@@ -5,7 +5,7 @@ const MOST_ZOOM = 48;
 const CLICK_SLACK = 5;
 const rgba = (red, green, blue, alpha = 255) => ((alpha << 24) | (blue << 16) | (green << 8) | red) >>> 0;
 const [LINE, SHADOW] = [rgba(255, 235, 0), rgba(0, 0, 0, 110)];
-const [CHOSEN_LINE, CHOSEN_TINT] = [rgba(0, 255, 255), rgba(0, 255, 255, 60)];
+const [CHOSEN_LINE, CHOSEN_TINT] = [rgba(0, 255, 255), rgba(255, 255, 255, 45)];
 
 class Viewer {
   /** `onPick` gets the index in the raster of a clicked pixel, or -1 outside the picture. */
