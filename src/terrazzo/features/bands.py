@@ -140,7 +140,7 @@ class ShapeAndBrightness(Encoder):
 
     def encode(self, image: Image) -> Field:
         weights, centre = self.weights.astype(f32), self.centre.astype(f32)
-        places, light_gain = self.places.astype(np.int64), f32(self.light_gain)
+        places, light_gain = self.places.astype(np.int64), float(self.light_gain)
 
         def convert(pixels: Array, planes: Array, first: int) -> None:
             _project(pixels, self.black, self.gains, weights, light_gain, centre, places, planes, first)
@@ -179,7 +179,7 @@ def _project(
                     total[i] += weight * values[i]
         for i in range(_BLOCK):
             values[i] = f32(1) / np.sqrt(max(light[i], f32(0)) ** 2 + f32(_DUSK**2))
-            light[i] = light_gain * log2(max(light[i], f32(0)) + f32(_TOE))
+            light[i] = f32(light_gain) * log2(max(light[i], f32(0)) + f32(_TOE))
         for row in range(len(weights)):
             total, out, middle = sums[row], planes[places[row], first + start :], centre[row]
             if row < len(weights) - 1:

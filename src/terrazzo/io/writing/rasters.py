@@ -81,6 +81,15 @@ def _write_plain_tiff(
     if colours is not None:
         colour_table = np.zeros((3, 256**values.itemsize), np.uint16)
         colour_table[:, : len(colours)] = colours.T.astype(np.uint16) * 257
+    metadata: dict[str, object] = {"axes": "ZYX"[-values.ndim :]}
+    # TIFF itself has no tag for the depth of a slice.
+    is_ome = spacing is not None and values.ndim == 3 and len(values) > 1 and min(spacing) > 0
+    if spacing and is_ome:
+        for axis, size in zip("ZYX", spacing, strict=True):
+            # An image's spacing carries no unit, and this is OME's name for an unknown one.
+            metadata |= {f"PhysicalSize{axis}": size, f"PhysicalSize{axis}Unit": "reference frame"}
+    elif spacing:
+        metadata["spacing"] = spacing
     tifffile.imwrite(
         path,
         values,
@@ -92,8 +101,8 @@ def _write_plain_tiff(
         bigtiff=values.nbytes > 2**31,
         resolution=(1 / spacing[-1], 1 / spacing[-2]) if spacing and min(spacing) > 0 else None,
         resolutionunit="none",
-        metadata={"axes": "ZYX"[-values.ndim :]} | ({"spacing": spacing} if spacing else {}),
+        metadata=metadata,
         extratags=[_GDAL_NODATA_TAG] if values.ndim == 2 else [],  # GDAL would see only the first slice
         maxworkers=worker_count(),
-        ome=False,
+        ome=is_ome,
     )

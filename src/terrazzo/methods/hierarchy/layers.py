@@ -35,7 +35,9 @@ class TreeLayers:
             return counter.partition(groups, request.n_classes)
         regions = relabel(self.tree.leaves, groups)
         count = int(groups.max())
-        return Partition(regions, count, lambda: classes_of_regions(regions, self.nodes, groups, self.scene))
+        return Partition(
+            regions, count, lambda: classes_of_regions(regions, self.nodes, self.edges, groups, self.scene)
+        )
 
     def finest(self) -> Partition:
         return Partition.classified(self.tree.leaves, np.arange(len(self.tree.sizes), dtype=np.int32))

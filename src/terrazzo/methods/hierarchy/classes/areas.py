@@ -13,7 +13,7 @@ from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.merging import MEANS, SIZE, SQUARES, Nodes
 
 FLAT = 0.5**2  # the least variance credited to anything
-_TEXTURED_SIZE = 1000  # pixels; the texture of a smaller area is mostly that of its outline
+_TEXTURED_SIZE = 4000  # pixels; the texture of a smaller area is mostly chance, and that of its outline
 _AREAS_PER_PROTOTYPE = 24  # in the sample
 
 
@@ -46,7 +46,7 @@ class Areas(NamedTuple):
 
 
 def has_texture(scene: Scene) -> bool:
-    """Whether texture should tell classes apart. Among many bands or slices, that of one plane says little."""
+    """Whether texture should tell classes apart. One plane's says little of many bands or slices."""
     return len(scene.gains) <= 3 and not scene.is_volume
 
 

@@ -1,4 +1,4 @@
-"""Whether an image's classes are sets of whole areas or ranges of values: whichever describes it more briefly."""
+"""Classes are sets of whole areas or ranges of values, whichever describes the image more briefly."""
 
 import numpy as np
 

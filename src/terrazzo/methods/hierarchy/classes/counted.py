@@ -55,9 +55,9 @@ class ClassCounter:
             return partition_of(relabel(leaves, classes))
         mask = self.scene.full.valid.reshape(leaves.shape)
         found: Partition = ClassMap(self._class_map(classes, k).reshape(-1), k + 1, mask)
-        if found.n_classes < k:  # any other values are too rare for the sample
+        if found.n_classes < k:  # the image has few values, or the others are too rare for the sample
             by_pixels = KMeans().apply(self._field, request).partition
-            found = by_pixels if by_pixels.n_classes > found.n_classes else found
+            found = by_pixels if by_pixels.n_classes >= found.n_classes else found
         if request.min_size:
             found = conform(found, self._field, request)
             if found.n_classes < classes.max():  # a class lay in specks alone, which the cut has none of

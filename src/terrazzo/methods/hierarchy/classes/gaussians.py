@@ -21,7 +21,7 @@ def covariances_of(residuals: Array, sets: Labels, count: int) -> Array:
     """The mean outer product of the residuals in each of `count` sets; 0 where a set has none."""
     axes = residuals.shape[1]
     sums = np.stack([sum_rows(residuals * residuals[:, [axis]], sets, count) for axis in range(axes)], axis=1)
-    return sums / np.maximum(np.bincount(sets, minlength=count), 1)[:, None, None]
+    return np.asarray(sums / np.maximum(np.bincount(sets, minlength=count), 1)[:, None, None])
 
 
 def padded(covariances: Array, sizes: Array, floor: float = FLAT) -> Array:
@@ -30,7 +30,7 @@ def padded(covariances: Array, sizes: Array, floor: float = FLAT) -> Array:
     order = np.argsort(traces)
     limit = 4 * traces[order[np.searchsorted(np.cumsum(sizes[order]), 0.75 * sizes.sum())]] + FLAT
     typical = np.tensordot(sizes / sizes.sum() * limit / np.maximum(traces, limit), covariances, 1)
-    return covariances + _PADDING * typical + floor * np.eye(len(typical))
+    return np.asarray(covariances + _PADDING * typical + floor * np.eye(len(typical)))
 
 
 @inline

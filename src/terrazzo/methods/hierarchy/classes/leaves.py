@@ -15,7 +15,7 @@ _FITS = 2
 def reconsider_leaves(
     leaves: Areas, classes: Labels, borders: Edges, glimpse: Glimpse, owners: Labels
 ) -> Labels:
-    """Each leaf's class, from 0, by the classes' Gaussians and the cost of its borders. No class is emptied."""
+    """Each leaf's class, from 0, by the classes' Gaussians and its borders' cost. No class is emptied."""
     axes, count = leading_axes(glimpse.pixels), int(classes.max()) + 1
     pixels, means = glimpse.pixels @ axes, leaves.means @ axes
     within = covariances_of(pixels - means[owners], np.zeros_like(owners), 1)[0]

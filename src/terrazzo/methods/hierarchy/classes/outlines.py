@@ -53,7 +53,7 @@ def outline_tones(sheet: Sheet, tones: Tones, scale: float) -> Labels:
     classes += 1
     if sheet.mask is not None:
         classes *= sheet.mask
-    moved, k, axes = classes.copy(), len(tones.centres), max(1, sum(size > 1 for size in classes.shape))
+    moved, k, axes = classes.copy(), len(tones.centres), max(1, 3 - classes.shape.count(1))
     block = max(_BLOCK, math.ceil((2 * k) ** (1 / axes)))
     for _ in range(_ROUNDS):
         means = _local_means(sheet, moved, tones.centres, block, axes)
@@ -113,7 +113,7 @@ def _add_blocks(
 
 
 @inline
-def _agreement(label: int, around: tuple[int, ...], faces: Array) -> np.float32:
+def _agreement(label: np.int32, around: tuple[np.int32, ...], faces: Array) -> np.float32:
     total = f32(0)
     for side in range(6):
         total += faces[side >> 1] * f32(around[side] == label)

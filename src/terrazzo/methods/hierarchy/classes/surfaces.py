@@ -4,6 +4,7 @@ Sets are joined in the order that least lengthens a description of the image: ea
 and its histogram of textures, plus the boundaries between sets.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ def group_areas(
 ) -> Labels:
     """Each area's class, from 0: `k` of them, unless fewer areas differ.
 
-    `borders` joins rows of `areas` and holds each boundary's cost; `owners` is the row of each glimpsed pixel.
+    `borders` joins rows of `areas` and holds each boundary's cost; `owners` has each glimpsed pixel's row.
     """
     points = areas.points()
     if k > MOST_GAUSSIANS:
@@ -79,7 +80,7 @@ def _joint_entropy(sets: _Sets, first: int, second: int, scratch: Array) -> floa
     for word in range(sets.textures.shape[1]):
         chance = (1 - share) * sets.textures[first, word] + share * sets.textures[second, word]
         total -= chance * log2(chance + 1e-9)
-    return entropy_in_place(scratch) + np.log(2) * total
+    return entropy_in_place(scratch) + math.log(2) * total
 
 
 @kernel

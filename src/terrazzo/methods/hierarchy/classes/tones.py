@@ -48,7 +48,7 @@ class Tones(NamedTuple):
     @classmethod
     def fit(cls, pixels: Array, k: int, seed: int) -> "Tones":
         """At most `k` classes of (n, channels) pixels: k-means, then medians and the classes' shares."""
-        pixels = pixels[:: max(1, len(pixels) // max(_SAMPLE, 8 * k))]
+        pixels = pixels[:: max(1, len(pixels) // max(_SAMPLE // min(pixels.shape[1], 4), 8 * k))]
         planar = np.ascontiguousarray(pixels.T, f32)
         centres = fit_centres(planar[:, :: 1 + len(pixels) // max(4096, 8 * k)], k, seed=seed, restarts=6)
         tones = cls.around(centres, np.zeros_like(centres))
