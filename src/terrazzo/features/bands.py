@@ -1,7 +1,7 @@
 """Many bands, reduced to the few directions in which the scene varies more than its noise.
 
-A spectrum is split into its shape, which shading does not change, and its brightness. Shapes are whitened by
-the differences between neighbouring pixels (the minimum noise fraction), and brightness is one more channel.
+A spectrum is split into its shape, which shading does not change, and its brightness. The principal axes of
+the shapes, weighted by noise, give all channels but one, and brightness gives the last.
 """
 
 from dataclasses import dataclass
@@ -54,7 +54,7 @@ class Bands(Feature):
         axes, ratios = _clearest_axes(shapes, near_shapes[1] - near_shapes[0], noise, int(varying.sum()) - 1)
         sensor_noise = float(np.linalg.norm(meter * noise)) / (np.log(2) * (1 + _TOE))
         light_gain = _brightness_gain(light, near_light[1] - near_light[0], sensor_noise, ratios[0])
-        light_gain *= max(float(np.std(shapes @ axes[0])), _FADED)
+        light_gain *= max(_deviation(shapes @ axes[0]), _FADED)
         outputs = np.column_stack([shapes @ axes.T, light * light_gain])
         spreads = Sample(outputs, sample.runs).spread
         unit = float(spreads.max()) / FULL_RANGE or 1.0
@@ -88,13 +88,15 @@ def _split(spectra: Array, usual: Array, meter: Array) -> tuple[Array, Array]:
     return (spectra - light[..., None] * usual) / divisor[..., None], np.log2(np.maximum(light, 0) + _TOE)
 
 
-def _covariance(rows: Array) -> Array:
-    """Of rows around zero, the longest hundredth being shortened so that hot pixels do not decide."""
+def _shortened(rows: Array) -> Array:
+    """The rows, with the longest hundredth drawn in, so that hot pixels decide nothing."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     longest = 2 * np.quantile(lengths, 0.99)
-    if longest > 0:
-        rows = rows * (longest / np.maximum(lengths, longest))[:, None]
-    return np.asarray(rows.T @ rows / len(rows))
+    return np.asarray(rows * (longest / np.maximum(lengths, longest))[:, None]) if longest > 0 else rows
+
+
+def _deviation(values: Array) -> float:
+    return float(_shortened((values - np.median(values))[:, None]).std())
 
 
 def _clearest_axes(shapes: Array, steps: Array, noise: Array, most: int) -> tuple[Array, Array]:
@@ -102,9 +104,10 @@ def _clearest_axes(shapes: Array, steps: Array, noise: Array, most: int) -> tupl
 
     Whitening by the whole covariance of the noise would promote whatever is faint but smooth, such as haze.
     """
-    jitter = _covariance(steps) / 2 + np.diag(_LEAST_NOISE**2 + 0.01 * noise**2)
+    steps = _shortened(steps)
+    jitter = steps.T @ steps / (2 * len(steps)) + np.diag(_LEAST_NOISE**2 + 0.01 * noise**2)
     weights = np.diag(jitter) ** -0.5
-    variances, axes = np.linalg.eigh(_covariance((shapes - shapes.mean(axis=0)) * weights))
+    variances, axes = np.linalg.eigh(np.cov(_shortened(shapes * weights).T, bias=True))
     count = min(most, _SHAPES)
     axes = axes.T[::-1][:count] * weights
     ratios = variances[::-1][:count] / np.einsum("ij,ij->i", axes @ jitter, axes)
@@ -123,7 +126,7 @@ def _brightness_gain(light: Array, steps: Array, sensor_noise: float, shape_rati
     steadiness = min(1.0, sensor_noise / jitter) ** 4
     share = _BRIGHTNESS + steadiness * (_STEADY_BRIGHTNESS - _BRIGHTNESS)
     doubt = float(np.clip(2.5 - shape_ratio, 0, 1))
-    return max(share / max(float(light.std()), 4 * _LEAST_NOISE), doubt / (_FADED * jitter))
+    return max(share / max(_deviation(light), 4 * _LEAST_NOISE), doubt / (_FADED * jitter))
 
 
 @dataclass(frozen=True, eq=False)
