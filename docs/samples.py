@@ -93,6 +93,9 @@ def microscope(folder, random):
     nuclei = (np.linalg.norm(offsets * [2, 1, 1], axis=-1) < 13).any(axis=-1)
     volume = random.poisson(100 + 900 * ndimage.gaussian_filter(nuclei * 1.0, 0.7)).astype(np.uint16)
     tifffile.imwrite(folder / "nuclei.tif", volume[12])
+    save(folder / "nuclei.png", volume[12])
+    np.save(folder / "scan.npy", volume[:, :48, :48])
+    tifffile.imwrite(folder / "stack.ome.tif", volume[:, :48, :48], metadata={"axes": "ZYX"})
     tags = {"axes": "ZYX", "spacing": 1.0, "unit": "um"}
     tifffile.imwrite(folder / "stack.tif", volume, imagej=True, resolution=(2, 2), metadata=tags)
 

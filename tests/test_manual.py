@@ -9,6 +9,7 @@ from pathlib import Path
 
 import matplotlib
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 from results import run
 
@@ -22,6 +23,12 @@ PAGES = [
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
     if BLOCK.search(page.read_text("utf-8"))
 ]
+# A reader follows these in order. On other pages, each command is an alternative, and may reuse "out".
+WALKS = {
+    "README",
+    "seeing",
+    *re.search(r"Jobs\n(.*?)```", (ROOT / "docs/index.md").read_text("utf-8"), re.DOTALL)[1].split(),
+}
 
 matplotlib.use("agg")
 
@@ -40,24 +47,26 @@ def _among_samples(samples, tmp_path, monkeypatch):
     plt.close("all")
 
 
-def run_commands(text):
+def run_commands(text, are_alternatives=False):
     """Run the lines that call terrazzo. The others install or build it."""
     for line in text.replace("\\\n", " ").splitlines():
         if line.strip().startswith("terrazzo "):
+            if are_alternatives:
+                shutil.rmtree("out", ignore_errors=True)
             done = run(*shlex.split(line, comments=True)[1:])
             assert done.exit_code == 0, f"{line}\n{done.output}"
 
 
 @pytest.mark.usefixtures("_among_samples")
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_a_page_can_be_followed_from_top_to_bottom(page):
-    photo = tz.read("photo.jpg").data
-    names = {"image": photo, "photo": photo}  # which a page may take as the reader's own
+def test_the_examples_of_a_page_run(page):
+    photo, scan = tz.read("photo.jpg").data, np.load("scan.npy")
+    names = {"image": photo, "photo": photo, "scan": scan, "inside": scan > 0}  # the reader's own arrays
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
             exec(compile(code, os.fspath(page), "exec"), names)
         else:
-            run_commands(code)
+            run_commands(code, page.stem not in WALKS)
 
 
 @pytest.mark.usefixtures("_among_samples")
