@@ -51,7 +51,7 @@ def run_commands(text, are_alternatives=False):
     """Run the lines that call terrazzo. The others install or build it."""
     for line in text.replace("\\\n", " ").splitlines():
         if line.strip().startswith("terrazzo "):
-            if are_alternatives:
+            if are_alternatives and "-o out" in line:
                 shutil.rmtree("out", ignore_errors=True)
             done = run(*shlex.split(line, comments=True)[1:])
             assert done.exit_code == 0, f"{line}\n{done.output}"
