@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from scipy import ndimage
+from skimage import data
 from skimage.measure import label
 from support import same_partition
 
@@ -238,3 +239,16 @@ def test_calls_from_threads_and_after_a_fork_agree():
 def test_no_module_hides_a_public_name():
     modules = {module.name for module in pkgutil.iter_modules(tz.__path__)}
     assert modules & set(tz.__all__) <= {"metrics", "plot"}
+
+
+@every_method
+def test_options_may_be_narrow_numpy_numbers(method):
+    image, options = blobs("grey")[0], {"n_regions": 5, "seed": 200, "min_size": 100}
+    narrow = {name: np.uint8(value) for name, value in options.items()}
+    assert_equal(tz.segment(image, method=method, **options), tz.segment(image, method=method, **narrow))
+
+
+@every_method
+def test_a_smaller_scale_is_finer(method):
+    counts = [tz.segment(data.coffee(), method=method, scale=scale).n_regions for scale in (0.1, 1, 4)]
+    assert counts[0] > counts[1] > counts[2]

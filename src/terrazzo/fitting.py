@@ -51,7 +51,7 @@ def fit(
     `sources` are Images, arrays or paths; each is read twice, and one is held at a time. The options are
     those of `segment`. `n_classes` counts the classes of all images together, `n_regions` those of each.
     """
-    request = Request(n_classes, n_regions, scale, min_size, seed)
+    request = Request(n_classes, n_regions, scale, min_size, request.seed)
     check_count("workers", workers)
     if isinstance(sources, str | os.PathLike | Image | np.ndarray):
         sources = [sources]
@@ -72,7 +72,9 @@ def fit(
 
     with use_workers(workers):
         size = max(256, min(feature.sample_size, 8 * feature.sample_size // len(sources)))
-        samples = [draw_sample(ready.cube, ready.mask, size, seed) for _, ready in prepared("sampling")]
+        samples = [
+            draw_sample(ready.cube, ready.mask, size, request.seed) for _, ready in prepared("sampling")
+        ]
         if not samples:
             raise InputError("no image has a valid pixel, so there is nothing to fit; check the masks")
         encoder = feature.fit(Sample.joined(samples))
@@ -87,7 +89,9 @@ def fit(
                 "give n_classes"
             )
         planes = planes_of(mosaic)
-        classifier = Classifier.learn(planes.reshape(len(planes), -1), partition.classes.reshape(-1), seed)
+        classifier = Classifier.learn(
+            planes.reshape(len(planes), -1), partition.classes.reshape(-1), request.seed
+        )
     return Model(sensor, feature, encoder, grouping, request, classifier)
 
 

@@ -76,10 +76,10 @@ def segment(
         if model is None:
             feature = choose_feature(features, image).at_scale(scale)
             grouping = choose_method(method, feature)
-            field, encoder = _encode(image, feature, seed)
+            field, encoder = _encode(image, feature, request.seed)
         else:
             feature, grouping, request = model.feature, model.method, model.request
-            field, encoder = _encode(model.sensor.matched(image), feature, seed, model.encoder)
+            field, encoder = _encode(model.sensor.matched(image), feature, request.seed, model.encoder)
         if field is None:
             outcome = Outcome(partition_of(np.zeros(image.shape, np.int32)), {})
         elif model is not None:
@@ -121,7 +121,7 @@ def clusters(
     grouping = choose_method(method)
     if not isinstance(grouping, VotingMethod):
         raise InputError(f"{grouping.name} finds its classes all at once; use method='fsd' or 'gt'")
-    field, _ = _encode(image, feature, seed)
+    field, _ = _encode(image, feature, request.seed)
     return iter(()) if field is None else grouping.salient_clusters(field, request)
 
 

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol
 
+import numpy as np
+
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
@@ -26,6 +28,9 @@ class Request:
             check_count(name, getattr(self, name))
         check_count("seed", self.seed, least=0)
         check_positive("scale", self.scale, most=1e6)
+        for name, value in list(vars(self).items()):
+            if isinstance(value, np.generic):  # a narrow NumPy integer would overflow in later sums
+                object.__setattr__(self, name, value.item())
         if self.n_classes and self.n_regions and self.n_classes > self.n_regions:
             raise InputError(
                 f"n_classes={self.n_classes} is more than n_regions={self.n_regions}; "

@@ -4,7 +4,7 @@ import itertools
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -90,6 +90,8 @@ class VotingMethod(Method):
     The last four give a partial segmentation: the pixels not reached have label 0.
     """
 
+    finest_bins: ClassVar[float] = 0.0  # the least `scale` that the default bins follow
+
     bin_size: float | Sequence[float] | None = None
     neighbourhood: int | None = None
     radius: float | None = None
@@ -164,7 +166,10 @@ class VotingMethod(Method):
             sizes = np.full(dimensions, field.resolution * scale)
             grid, valley = periodic_grid(-sizes / 2, sizes, field.periods), _TRUSTED_BINS
         elif self.bin_size is None:
-            grid, valley = choose_grid(sample, field.periods, scale, field.emphasis), _DOUBTED_BINS
+            grid, valley = (
+                choose_grid(sample, field.periods, max(scale, self.finest_bins), field.emphasis),
+                _DOUBTED_BINS,
+            )
         else:
             sizes = np.array(self.bin_size, np.float64, ndmin=1)
             if len(sizes) not in (1, dimensions):

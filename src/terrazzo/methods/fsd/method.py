@@ -30,6 +30,7 @@ class FSD(VotingMethod):
     """
 
     name = "fsd"
+    finest_bins = 0.5  # in finer bins no cluster has solid components, and the result would get coarser
 
     def clusters(self, ballot: Ballot, request: Request) -> Iterator[Cluster]:
         run = _Run(ballot, request, self.min_peak)
