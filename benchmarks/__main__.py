@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-NAMES = "photos problems scaling classes clustering study lines range motion reading outputs".split()  # noqa: SIM905
+NAMES = "photos problems scaling classes clustering study lines range motion reading outputs report".split()  # noqa: SIM905
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

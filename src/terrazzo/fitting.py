@@ -51,7 +51,7 @@ def fit(
     `sources` are Images, arrays or paths; each is read twice, and one is held at a time. The options are
     those of `segment`. `n_classes` counts the classes of all images together, `n_regions` those of each.
     """
-    request = Request(n_classes, n_regions, scale, min_size, request.seed)
+    request = Request(n_classes, n_regions, scale, min_size, seed)
     check_count("workers", workers)
     if isinstance(sources, str | os.PathLike | Image | np.ndarray):
         sources = [sources]
