@@ -93,7 +93,7 @@ def price(
         inner, outer = spread_of(moments, small), spread_of(moments, large)
         area = context.power * log2(pixels)
         usual_faces = 1 + (area / 2 if context.power == 1 else area)
-        cost = (
+        cost = float(
             weights.offset
             + weights.size * (area + log2(context.area / 1000))
             + weights.length * (log2(faces) - usual_faces)
