@@ -23,9 +23,10 @@ _SHAPES = 7
 _BLOCK = 128
 _FARTHEST = 1000.0  # spreads; outliers beyond this are all alike
 _DEEPEST_BLACK = 4.0  # spreads below a band's darkest value; a zero further off is an offset, not black
-_DUSK = 0.03  # of the mean brightness; the shapes of darker pixels are mostly noise, and fade
+_DUSK = 0.02  # of the mean brightness; the shapes of darker pixels are mostly noise, and fade
 _TOE = 0.3  # of the mean brightness; below it brightness counts by differences, and above it by ratios
-_BRIGHTNESS, _STEADY_BRIGHTNESS = 0.2, 0.7  # its deviation, against that of the leading shape
+_BRIGHTNESS, _TRUSTED_BRIGHTNESS = 0.2, 0.7  # its deviation, against that of the leading shape
+_SHADE = 0.5  # octaves; a larger deviation of brightness is more than shading would cause
 _FADED = 0.25  # the weight of a direction that holds only noise
 _LEAST_NOISE = 1e-3  # of a band's spread
 
@@ -120,13 +121,14 @@ def _brightness_gain(light: Array, steps: Array, sensor_noise: float, shape_rati
     """The gain of brightness, where the leading shape has a deviation of 1.
 
     It is low where brightness varies between neighbours by more than noise, as shading and relief make it do,
-    and it takes the lead where shapes differ by noise alone.
+    unless it spans more than they could. It takes the lead where shapes differ by noise alone.
     """
     jitter = max(float(np.median(abs(steps))), _LEAST_NOISE)
-    steadiness = min(1.0, sensor_noise / jitter) ** 4
-    share = _BRIGHTNESS + steadiness * (_STEADY_BRIGHTNESS - _BRIGHTNESS)
+    deviation = max(_deviation(light), 4 * _LEAST_NOISE)
+    trust = min(1.0, max((sensor_noise / jitter) ** 4, deviation / _SHADE - 1))
+    share = _BRIGHTNESS + trust * (_TRUSTED_BRIGHTNESS - _BRIGHTNESS)
     doubt = float(np.clip(2.5 - shape_ratio, 0, 1))
-    return max(share / max(_deviation(light), 4 * _LEAST_NOISE), doubt / (_FADED * jitter))
+    return max(share / deviation, doubt / (_FADED * jitter))
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ from terrazzo.regions.tree import Tree, label_sizes
 
 RUNG = 0.4
 _LEAF_LIMIT = 10.5
-_MAP_LEAF_LIMIT, _MAP_LEVEL = 7.5, -5.0
+_MAP_LEAF_LIMIT, _MAP_LEVEL = 8.5, -5.0
 _VIEW_SPECK = 16  # pixels of a reference photograph; anything smaller is a glint
 
 

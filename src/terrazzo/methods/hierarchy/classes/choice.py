@@ -8,6 +8,7 @@ from terrazzo.methods.hierarchy.classes.tones import Tones
 from terrazzo.methods.hierarchy.scene import Scene
 
 _SPECKLE_COST = 3.0  # nats for each pixel whose next neighbour is in another class
+_VIEW_SPECKLE_COST = 20.0  # a photo's grain is never what its classes are wanted for
 _TEXTURE_WEIGHT = 1.5
 # Tissues interleave as finely as a texture's tones, and a volume's textures are seen in its slices alone.
 _VOLUME_SPECKLE_COST = 1.6
@@ -26,10 +27,12 @@ def tones_fit_better(
     own_areas, next_areas = (classes[leaves.take(places)] for places in (glimpse.places, glimpse.neighbours))
     own_tones, next_tones = tones.label(glimpse.pixels.T), tones.label(pixels_at(scene, glimpse.neighbours).T)
     more_classes = np.count_nonzero(np.bincount(own_tones)) - int(classes.max())
-    cost, textures = (_VOLUME_SPECKLE_COST, textures[:, :0]) if scene.is_volume else (_SPECKLE_COST, textures)
+    cost = _VIEW_SPECKLE_COST * scene.factor if scene.is_view else _SPECKLE_COST
+    if scene.is_volume:
+        cost, textures = _VOLUME_SPECKLE_COST, textures[:, :0]
     gain = _nats(glimpse.pixels, textures, own_areas) - _nats(glimpse.pixels, textures, own_tones)
     speckle = np.mean(own_tones != next_tones) - np.mean(own_areas != next_areas)
-    return bool(more_classes > 0 if more_classes else gain > cost * scale * scene.factor * speckle)
+    return bool(more_classes > 0 if more_classes else gain > cost * scale * speckle)
 
 
 def _nats(pixels: Array, textures: Array, classes: Labels) -> float:

@@ -27,9 +27,10 @@ from terrazzo.regions.merging import Nodes
 from terrazzo.regions.tree import Tree, relabel
 
 _GLIMPSE = 32768  # pixels
-_FEWEST_AREAS = 48  # from which classes are formed
-_BORDER_COST = 5.0  # nats for each face of a boundary between areas of different classes
-_LEAF_BORDER_COST, _TEXTURED_LEAF_BORDER_COST = 2.5, 7.0  # one leaf is too small to show a texture
+_FEWEST_AREAS = 36  # from which classes are formed
+_BORDER_COST = 6.0  # nats for each face of a boundary between areas of different classes
+_SMALL_IMAGE = 20_000  # pixels; in a smaller map, the full cost would outweigh all that its pixels say
+_LEAF_BORDER_COST, _TEXTURED_LEAF_BORDER_COST = 3.0, 7.0  # one leaf is too small to show a texture
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +102,7 @@ class ClassCounter:
     def _borders(self, groups: Labels, cost: float) -> Edges:
         """The edges between groups, numbered from 0, with what each costs as a boundary between classes."""
         cost *= self.request.scale * self.scene.factor / self.scene.area**0.5
+        cost *= min(1.0, self.tree.leaves.size / _SMALL_IMAGE) ** 0.5 if self.scene.area == 1 else 1.0
         return Edges(groups[self.edges.ends] - 1, self.edges.sums[:, :1] * np.float32(cost))
 
     @cached_property
