@@ -50,10 +50,11 @@ def classes_of_regions(regions: Labels, leaves: Nodes, edges: Edges, groups: Lab
     if groups.max() == 1:
         return np.arange(2, dtype=np.int32)
     areas = Areas.of(leaves, groups, has_texture(scene))
-    gains = shading_gains(regions, areas, scene)
-    points = areas._replace(means=areas.means * gains).points()
+    gains, kept = shading_gains(regions, areas, scene)
+    unshaded = areas._replace(means=areas.means * gains, variances=areas.variances * kept)
+    points = unshaded.points()
     sets = prototypes_of(points, areas.sizes, _PROTOTYPES, scene.seed) + 1
-    squares = np.einsum("ij,ij->i", points, points) + areas.variances
+    squares = np.einsum("ij,ij->i", points, points) + unshaded.variances
     rows = np.column_stack([np.ones_like(squares), np.zeros_like(squares), squares, points])
     moments = sum_rows(rows * areas.sizes[:, None], sets, int(sets.max()) + 1)
     pairs = _all_pairs(sets[groups[edges.ends] - 1], len(moments))
