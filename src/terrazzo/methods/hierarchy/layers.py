@@ -16,7 +16,7 @@ from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.merging import Nodes
 from terrazzo.regions.tree import Tree, relabel
 
-_LEVELS_PER_OCTAVE = 2.0  # so that doubling `scale` about doubles the regions' width
+LEVELS_PER_OCTAVE = 2.0  # so that doubling `scale` about doubles the regions' width
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class TreeLayers:
     context: Context
 
     def cut(self, request: Request) -> Partition:
-        level = self.context.level + _LEVELS_PER_OCTAVE * math.log2(request.scale)
+        level = self.context.level + LEVELS_PER_OCTAVE * math.log2(request.scale)
         groups = self.tree.groups(level, request.n_regions, request.min_size)
         if request.n_classes:
             counter = ClassCounter(self.tree, self.nodes, self.edges, self.scene, request)
@@ -43,4 +43,4 @@ class TreeLayers:
         return Partition.classified(self.tree.leaves, np.arange(len(self.tree.sizes), dtype=np.int32))
 
     def strength(self) -> Array:
-        return np.exp2((self.tree.strength() - self.context.level) / _LEVELS_PER_OCTAVE)
+        return np.exp2((self.tree.strength() - self.context.level) / LEVELS_PER_OCTAVE)

@@ -9,7 +9,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
-from terrazzo.methods.hierarchy.layers import _LEVELS_PER_OCTAVE, TreeLayers
+from terrazzo.methods.hierarchy.layers import LEVELS_PER_OCTAVE, TreeLayers
 from terrazzo.regions.tree import label_sizes, relabel
 from terrazzo.report.palette import palette
 from terrazzo.report.picture import mean_colours
@@ -59,7 +59,7 @@ class Pieces:
         ends = groups[tree.ends]
         rows = _spanning_rows(ends, count)
         finest = relabel(tree.leaves, groups)
-        octaves = (tree.levels[rows] - layers.context.level) / _LEVELS_PER_OCTAVE
+        octaves = (tree.levels[rows] - layers.context.level) / LEVELS_PER_OCTAVE
         return self._described(lay_out(finest, self._views), count, finest) | {
             "merges": packed(ends[rows], "int32"),
             "octaves": packed(octaves, "float32"),

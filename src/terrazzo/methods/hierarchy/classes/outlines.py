@@ -156,7 +156,8 @@ def _move_pixels(
             if not differing:
                 continue
             least, last, place = f32(np.inf), none, x // block
-            for label in (own, *around):
+            candidates = (own, *around)  # Python 3.14 would build a list for this in a for statement
+            for label in candidates:
                 if label in (none, last) or (label == own and last != none):
                     continue
                 last, total = label, f32(0)
