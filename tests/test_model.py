@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from support import same_partition
 
 import terrazzo as tz
@@ -88,3 +89,11 @@ def test_misuse_is_named(tmp_path):
     with pytest.raises(tz.WriteError, match="overwrite"):
         model.save(tmp_path / "model.json")
     assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
+
+
+def test_a_model_outlines_blurred_objects_as_a_direct_run_does():
+    rng = np.random.default_rng(0)
+    spots = ndimage.gaussian_filter(rng.normal(size=(200, 200)), 5) > 0.07
+    image = rng.normal(ndimage.gaussian_filter(100.0 * spots, 2.5), 1.5)
+    direct, applied = tz.segment(image, n_classes=2), tz.segment(image, model=tz.fit(image, n_classes=2))
+    assert tz.metrics.matched_accuracy(applied.classes, direct.classes) > 0.985

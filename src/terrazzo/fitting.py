@@ -12,11 +12,12 @@ from numpy.typing import ArrayLike
 from terrazzo.clustering.classifier import Classifier
 from terrazzo.clustering.points import planes_of
 from terrazzo.core import progress
-from terrazzo.core.arrays import Array
+from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.image import ChannelAxis, Image
 from terrazzo.core.options import check_count
+from terrazzo.core.partition import Partition
 from terrazzo.core.sample import Sample, draw_sample
 from terrazzo.core.threads import use_workers
 from terrazzo.features.choice import FeatureOption, choose_feature
@@ -89,10 +90,22 @@ def fit(
                 "give n_classes"
             )
         planes = planes_of(mosaic)
-        classifier = Classifier.learn(
-            planes.reshape(len(planes), -1), partition.classes.reshape(-1), request.seed
-        )
-    return Model(sensor, feature, encoder, grouping, request, classifier)
+        points, classes = planes.reshape(len(planes), -1), partition.classes.reshape(-1)
+        classifier = Classifier.learn(points, classes, request.seed)
+        by_pixel = grouping.is_pixelwise
+        if outcome.layers is not None and n_classes:
+            by_pixel = _pixels_do_better(classifier, points, classes, outcome.layers.finest())
+    return Model(sensor, feature, encoder, grouping, request, classifier, by_pixel)
+
+
+def _pixels_do_better(classifier: Classifier, points: Array, classes: Labels, leaves: Partition) -> bool:
+    """Whether single pixels give the classes clearly better than leaves, as where outlines are blurred."""
+    groups = leaves.regions.reshape(-1)
+    by_leaf = classifier.label_groups(points, groups, leaves.n_regions)[groups]
+    wrong = [
+        np.count_nonzero((classes > 0) & (x != classes)) for x in (classifier.label_points(points), by_leaf)
+    ]
+    return bool(wrong[0] < 0.8 * wrong[1])
 
 
 def _thinned(field: Field, most: int) -> Field:

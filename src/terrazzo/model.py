@@ -78,6 +78,7 @@ class Model:
     method: Method
     request: Request
     classifier: Classifier
+    by_pixel: bool = False  # whether each pixel is classified on its own, and not each region
 
     @property
     def n_classes(self) -> int:
@@ -93,7 +94,7 @@ class Model:
         points = planes.reshape(len(planes), -1)
         request = replace(self.request, n_classes=None)
         chosen: dict[str, Any] = {}
-        if self.method.is_pixelwise:
+        if self.by_pixel:
             classes = self.classifier.label_points(points).reshape(field.mask.shape) * field.mask
             if request.min_size or request.n_regions:
                 pieces = conform(partition_of(classes), field, request)

@@ -10,6 +10,7 @@ from terrazzo.methods.fsd.state import Canvas, Models, Votes
 # that share this much are alike whatever it says: Gaussians less than 0.9 deviations apart.
 _ALIKE = 0.65
 _CHI_SQUARE_DEVIATIONS = 2.0
+_COUNTABLE, _REACH = 12, 4.5**2  # fewer pixels make no histogram; their mean must be within reach instead
 
 
 @inline
@@ -82,7 +83,12 @@ def clear_tally(models: Models, found: int) -> None:
 def accept(canvas: Canvas, votes: Votes, models: Models, pixels: Array, found: int) -> None:
     """Give the tallied pixels to the class they are consistent with, or a new one, and remove their votes."""
     label, overlap = _nearest_class(models, found, len(pixels))
-    if overlap < _ALIKE and not (label and _passes_chi_square(models, label, found, len(pixels))):
+    if len(pixels) < _COUNTABLE:
+        label = label or _closest_class(models, models.tallied[0])
+        fits = models.made[0] > 0 and tally_distance(models, label, found, len(pixels)) < _REACH
+    else:
+        fits = overlap >= _ALIKE or (label > 0 and _passes_chi_square(models, label, found, len(pixels)))
+    if not fits:
         if models.made[0] + 1 < len(models.sizes):
             models.made[0] += 1
             label = models.made[0]
