@@ -112,7 +112,7 @@ def price(
         by_chance = noise * (0.1 + chance)
         both_flat = max(inner, outer) < min(1.5 * noise, 1.5 * min(inner, outer) + noise / 4)
         if apart < by_chance and (both_flat or (colour < 0.01 + 4 * chance and texture < 0.03 + 24 * chance)):
-            cost = min(cost, context.level - 1 + log2(apart / by_chance + 0.01) / 4)
+            cost = min(cost, context.level - 1 + float(log2(apart / by_chance + 0.01)) / 4)
         # What is plainly unlike its neighbour outlasts the default cut, however small. Lone pixels go just
         # before it: any sooner, and they would widen the spread by which the others are judged.
         few = moments[small, SIZE]
@@ -125,5 +125,5 @@ def price(
         if stands_out and few < _FEWEST:
             cost = context.level - 0.01
         elif stands_out:
-            cost = max(cost, context.level + (log2(few * context.area + 1) + log2(apart + 1)) / 32)
+            cost = max(cost, context.level + float(log2((few * context.area + 1) * (apart + 1))) / 32)
         costs[edge] = cost
