@@ -29,6 +29,6 @@ def main():
         rows = []
         for _, filtered, truth in map(stamp, range(10)):
             result = tz.segment(filtered, method=method)
-            precision = tz.metrics.evaluate(result.regions, truth + 1).boundary_precision
+            precision = tz.metrics.evaluate(result.regions, truth + 1).boundaries.precision
             rows.append((result.n_regions, accuracy(result.classes, truth), precision))
         print("{:<16}{:17.1f}{:10.4f}{:20.3f}".format(method, *np.mean(rows, axis=0)))
