@@ -3,7 +3,21 @@
 import importlib
 import sys
 
-NAMES = "photos problems scaling classes clustering study lines range motion reading outputs report".split()  # noqa: SIM905
+NAMES = [
+    "photos",
+    "problems",
+    "scaling",
+    "classes",
+    "clustering",
+    "study",
+    "lines",
+    "range",
+    "motion",
+    "reading",
+    "outputs",
+    "report",
+    "tiles",
+]
 
 for name in sys.argv[1:] or NAMES:
     if name not in NAMES:

@@ -28,6 +28,10 @@ from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.staging import Inputs, check_free, staged
 from terrazzo.model import Model, load_model
 from terrazzo.report.page.build import Run
+from terrazzo.tiled.plan import Plan
+from terrazzo.tiled.products import check_streamed
+from terrazzo.tiled.result import segment_in_tiles
+from terrazzo.tiled.source import NotInTilesError, open_source
 
 PathLike = str | os.PathLike[str]
 Command = Callable[[Path], Sequence[str]]
@@ -76,6 +80,11 @@ def segment_file(
     job = _Job(outputs or Outputs(), overwrite, reading or {}, mask, model, options)
     if save_model is not None and model is not None:
         raise InputError("a model is either given or fitted and saved; leave out one of the two")
+    whole = "a second frame" if next_frame else "fitting a model" if save_model else None
+    if outcome := job.plan.attempt(
+        source, job.reading, lambda: job.run_in_tiles(source, Path(folder), whole)
+    ):
+        return outcome
     image = job.read(source) if next_frame is None else optical_flow(job.read(source), job.read(next_frame))
     check_folder(Path(folder), job.outputs, job.inputs, overwrite)
     if save_model is not None:
@@ -108,6 +117,10 @@ def segment_files(
     if separately + (model is not None) + (save_model is not None) > 1:
         raise InputError("separately, model and save_model exclude each other; choose one")
     job = _Job(outputs or Outputs(), overwrite, reading or {}, mask, model, options)
+    if job.plan != Plan(workers=job.plan.workers):
+        raise InputError(
+            "tile_size, memory and scheduler are for one raster; segment each large file on its own"
+        )
     root = Path(folder)
     paths = _listed(sources, job.inputs)
     folders = dict(
@@ -159,6 +172,8 @@ class _Job:
         options: dict[str, Any],
     ) -> None:
         self.outputs, self.overwrite, self.options = outputs, overwrite, options
+        tiling = {name: options.pop(name, None) for name in ("tile_size", "memory", "scheduler")}
+        self.plan = Plan(**tiling, workers=options.get("workers"))
         self.in_colour = False
         self.outdated: Path | None = None  # a summary that stops being true once anything is replaced
         self.reading = {"spare_bytes": SEGMENTATION_BYTES, **reading}
@@ -209,6 +224,20 @@ class _Job:
             )
         n_classes = int(np.count_nonzero(np.unique(result.partition.region_classes)))
         return Outcome(image.files[0], folder, None, result.n_regions, n_classes, image.notes)
+
+    def run_in_tiles(self, source: Any, folder: Path, needs_whole: str | None) -> Outcome:
+        if needs_whole:
+            raise NotInTilesError(f"{needs_whole} needs the whole image")
+        check_streamed(self.outputs)
+        opened = open_source(source, self.mask, **self.reading)
+        image = opened.header
+        self.inputs.add(image.files)
+        self.outputs.check(image)
+        check_folder(folder, self.outputs, self.inputs, self.overwrite)
+        options = {name: value for name, value in self.options.items() if name != "workers"}
+        result = segment_in_tiles(opened, self.plan, **options)
+        result.save_beside(self.inputs, folder, self.outputs, self.overwrite)
+        return Outcome(image.files[0], folder, None, result.n_regions, result.n_classes, image.notes)
 
     def _drop_outdated(self) -> None:
         if self.outdated is not None:

@@ -11,8 +11,7 @@ from terrazzo.core import progress
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.image import ChannelAxis, Image
-from terrazzo.core.options import check_count
-from terrazzo.core.records import as_record
+from terrazzo.core.partition import Partition
 from terrazzo.core.sample import draw_sample
 from terrazzo.core.threads import use_workers
 from terrazzo.features.base import Encoder, Feature
@@ -22,11 +21,16 @@ from terrazzo.io.coordinates import origin_of
 from terrazzo.io.reading import as_image
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.choice import choose_method
-from terrazzo.methods.counts import conform
+from terrazzo.methods.counts import conformed
+from terrazzo.methods.records import parameters_of
 from terrazzo.methods.voting import Cluster, VotingMethod
 from terrazzo.model import Model
 from terrazzo.regions.components import partition_of
 from terrazzo.segmentation import Segmentation
+from terrazzo.tiled.engine import on_blocks_in_memory
+from terrazzo.tiled.plan import Plan
+from terrazzo.tiled.result import segment_in_tiles
+from terrazzo.tiled.source import open_source
 
 _MOST_PIXELS = 2_000_000_000  # with a border around them, since pixels are indexed by int32
 
@@ -45,11 +49,15 @@ def segment(
     workers: int | None = None,
     seed: int = 0,
     model: Model | None = None,
+    tile_size: int | None = None,
+    memory: int | str | None = None,
+    scheduler: str | None = None,
 ) -> Segmentation:
     """Split an image into regions and classes.
 
     Args:
-        source: an Image, an array, a masked array, an xarray object or a path.
+        source: an Image, an array, a masked array, an xarray object or a path. A Dask or Zarr array,
+            chunked xarray object or raster too large for `memory` runs in tiles, and gives Dask labels.
         method: "hierarchy", "fsd", "gt", "kmeans", "spectral", "meanshift", or a settings object such as
             `FSD(bin_size=4)`. By default the hierarchy, unless the feature is better served by another.
         features: a feature's name, a settings object, or a function from the image's data to a value or
@@ -62,43 +70,57 @@ def segment(
         workers: threads; by default the cores this process may use. It changes no label.
         seed: chooses the sample that everything global is learned from.
         model: from `fit` or `load_model`. It stands for the options from `method` to `min_size`, and `seed`.
+        tile_size: work in tiles, reading at most this many pixels squared at a time. It changes no label.
+        memory: what a file's work should fit in, in bytes or as "4GB"; by default 2 GiB, where tiles serve.
+        scheduler: the address of a Dask cluster for the tiles; by default the active client, or threads.
     """
     request = Request(n_classes, n_regions, scale, min_size, seed)
-    check_count("workers", workers)
+    plan, origin = Plan(tile_size, memory, scheduler, workers), origin_of(source, channel_axis)
     if model is not None and not isinstance(model, Model):
         raise InputError(f"model={model!r} is not a model; give the result of fit() or load_model(path)")
     if model is not None and (method is not None or features != "auto" or request != Request()):
         raise InputError(
             "a model fixes the method, features, counts, sizes and seed; give those when fitting"
         )
+
+    def in_tiles() -> Segmentation:
+        opened = open_source(source, mask, channel_axis)
+        return segment_in_tiles(
+            opened, plan, origin, method=method, features=features, model=model, **vars(request)
+        )
+
+    if (tiled := plan.attempt(source, {"channel_axis": channel_axis}, in_tiles)) is not None:
+        return tiled
     image = as_image(source, mask=mask, channel_axis=channel_axis)
     with use_workers(workers):
         if model is None:
             feature = choose_feature(features, image).at_scale(scale)
             grouping = choose_method(method, feature)
-            field, encoder = _encode(image, feature, request.seed)
+            outcome, encoder = _learn_and_apply(image, feature, grouping, request)
         else:
             feature, grouping, request = model.feature, model.method, model.request
             field, encoder = _encode(model.sensor.matched(image), feature, request.seed, model.encoder)
-        if field is None:
-            outcome = Outcome(partition_of(np.zeros(image.shape, np.int32)), {})
-        elif model is not None:
-            outcome = model.apply(field)
-        else:
-            outcome = grouping.apply(field, request)
-            if outcome.layers is None:
-                outcome = outcome._replace(partition=conform(outcome.partition, field, request))
-    parameters = {
-        "method": grouping.name,
-        "features": feature.name,
-        **as_record(grouping),
-        **as_record(request),
-        **as_record(outcome.chosen),
-        "feature_settings": as_record(feature) | as_record(encoder or {}),
-        "from_model": model is not None,
-    }
-    origin = origin_of(source, channel_axis)
+            outcome = _nothing_in(image) if field is None else model.apply(field)
+    parameters = parameters_of(
+        grouping, feature, encoder, request, outcome.chosen, from_model=model is not None
+    )
     return Segmentation(image, outcome.partition, parameters, feature, outcome.layers, origin)
+
+
+def _learn_and_apply(
+    image: Image, feature: Feature, method: Method, request: Request
+) -> tuple[Outcome, Encoder | None]:
+    def again(other: Request) -> Partition:
+        return _learn_and_apply(image, feature, method, other)[0].partition
+
+    if (found := on_blocks_in_memory(image, feature, method, request, again)) is not None:
+        return found
+    field, encoder = _encode(image, feature, request.seed)
+    return _nothing_in(image) if field is None else conformed(method, field, request), encoder
+
+
+def _nothing_in(image: Image) -> Outcome:
+    return Outcome(partition_of(np.zeros(image.shape, np.int32)), {})
 
 
 def clusters(

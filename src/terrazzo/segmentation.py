@@ -22,7 +22,7 @@ from terrazzo.features.motion.input import FlowFeature
 from terrazzo.io.coordinates import Origin, labelled_like
 from terrazzo.io.writing.folder import save_folder
 from terrazzo.io.writing.outputs import Outputs
-from terrazzo.io.writing.polygons import region_polygons
+from terrazzo.io.writing.polygons import outliner, region_polygons
 from terrazzo.io.writing.products import Content, Products, write_file
 from terrazzo.io.writing.staging import Inputs
 from terrazzo.methods.base import Layers, Request
@@ -76,7 +76,9 @@ class Segmentation:
         min_size: int | None = None,
     ) -> "Segmentation":
         """The same tree cut at another place, without building it again. Options are as for `segment`."""
-        request = Request(n_classes, n_regions, scale, min_size, self.parameters.get("seed", 0))
+        return self._cut(Request(n_classes, n_regions, scale, min_size, self.parameters.get("seed", 0)))
+
+    def _cut(self, request: Request) -> "Segmentation":
         partition = self._tree().cut(request) if self.n_regions else self.partition
         return replace(self, partition=partition, parameters={**self.parameters, **as_record(request)})
 
@@ -92,7 +94,7 @@ class Segmentation:
 
     def edges(self) -> Mask:
         """True at each pixel whose next neighbour along some axis is in another region, or in none."""
-        return label_edges(self.regions)
+        return label_edges(self.partition.regions)
 
     def boundaries(self, slice_index: int | None = None) -> dict[int, list[Array]]:
         """The closed contours of each region: its outline, then its holes.
@@ -103,14 +105,14 @@ class Segmentation:
         if slice_index is None and self.regions.ndim == 3:
             raise InputError("contours are 2-D, and this is a volume; give slice_index, or use edges()")
         plane = ... if slice_index is None else checked_slice(self.image.shape, slice_index)
-        return rings_by_region(self.regions[plane], self.n_regions)
+        return rings_by_region(self.partition.regions[plane], self.n_regions)
 
     def polygons(self, simplify: float = 0) -> Array:
         """A Shapely polygon for each region, in order, in map coordinates where the image has them.
 
         `simplify` straightens shared sides by about so many pixels, leaving no gaps or overlaps.
         """
-        return region_polygons(self.image, self.partition, simplify)
+        return region_polygons(self.image, outliner(self.partition), simplify)
 
     def picture(
         self, style: Style = "boundaries", *, slice_index: int | None = None, max_size: int | None = None

@@ -17,7 +17,7 @@ def test_long_work_shows_its_stage_and_share(monkeypatch):
 
     class Screen(io.StringIO):
         def write(self, text):
-            if "merging  50%" in text:
+            if "merging  50%" in text and "left in this stage" in text:
                 shown.set()
             return len(text)
 

@@ -72,11 +72,20 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option(
     "--spectra", is_flag=True, help="Also write each class's mean spectrum: spectra.csv, spectra.png."
 )
-@click.option("--labels", metavar="FORMAT", help="Of the label rasters: tif (the default), png, envi or npy.")
+@click.option(
+    "--labels", metavar="FORMAT", help="Of the label rasters: tif (the default), png, envi, npy or zarr."
+)
 @click.option("--model", type=_PATH, metavar="FILE", help="Apply a saved model, keeping its class numbers.")
 @click.option("--save-model", type=_PATH, metavar="FILE", help="Save the fitted model here.")
 @click.option("--separately", is_flag=True, help="Segment each input on its own, with no shared classes.")
 @click.option("--workers", type=int, metavar="N", help="Threads; by default, one for each core.")
+@click.option(
+    "--memory", metavar="SIZE", help="Work in tiles if the input will not fit in this, such as 2GB."
+)
+@click.option(
+    "--tile-size", type=int, metavar="PIXELS", help="Work in tiles of this side; it changes no label."
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run the tiles on this Dask cluster.")
 @click.option("--seed", type=int, metavar="N", help="The seed of all sampling.")
 @printing.quiet_option
 @printing.json_option

@@ -1,5 +1,8 @@
 """k-means of many points: centres from a sample, then every point to its nearest."""
 
+from collections.abc import Callable
+from typing import Protocol
+
 import numpy as np
 
 from terrazzo.clustering.kmeans import fit_centres, nearest_centre, refine_centres
@@ -9,8 +12,24 @@ from terrazzo.core.threads import map_threads
 
 _SEARCH_SIZE = 2048  # points on which restarts compete
 _REFINE_SIZE = 16384
+_MOST_MISSED = 1 << 18
 _FINALISTS = 2
 _POINTS_PER_CENTRE = 16
+
+
+class Draw(Protocol):
+    """Gives (channels, at most `size`) valid points spread over an image, of those that `where` accepts."""
+
+    def __call__(self, size: int, where: Callable[[Array], Mask] | None = None) -> Array: ...
+
+
+def drawing_from(points: Array, valid: Mask, seed: int) -> Draw:
+    """Draws from the valid ones of (channels, n) points."""
+
+    def draw(size: int, where: Callable[[Array], Mask] | None = None) -> Array:
+        return points.take(sample_places(valid & where(points) if where else valid, size, seed), axis=1)
+
+    return draw
 
 
 def cluster_points(
@@ -20,11 +39,24 @@ def cluster_points(
 
     Each centre is the nearest of some valid point. There are `k`, unless fewer valid points differ.
     """
-    few, many = (
-        _sample(points, valid, weights, max(size, k * share), seed)
-        for size, share in ((_SEARCH_SIZE, _POINTS_PER_CENTRE), (_REFINE_SIZE, 2 * _POINTS_PER_CENTRE))
-    )
+    few, many = (_sample(points, valid, weights, size, seed) for size in _sample_sizes(k))
+    centres = _completed(_best_centres(few, many, k, seed, restarts), drawing_from(points, valid, seed), k)
+    return centres, nearest_centre(points, centres)
 
+
+def learn_centres(draw: Draw, k: int, *, seed: int, restarts: int) -> Array:
+    """The centres of `cluster_points`, for points that need not be in memory."""
+    few, many = ((points, np.ones(points.shape[1], np.float32)) for points in map(draw, _sample_sizes(k)))
+    return _completed(_best_centres(few, many, k, seed, restarts), draw, k)
+
+
+def _sample_sizes(k: int) -> tuple[int, int]:
+    return max(_SEARCH_SIZE, k * _POINTS_PER_CENTRE), max(_REFINE_SIZE, 2 * k * _POINTS_PER_CENTRE)
+
+
+def _best_centres(
+    few: tuple[Array, Array], many: tuple[Array, Array], k: int, seed: int, restarts: int
+) -> Array:
     def search(attempt: int) -> tuple[float, Array]:
         start = fit_centres(few[0], k, seed=seed * restarts + attempt, weights=few[1])
         return refine_centres(many[0], start, 1, many[1])
@@ -34,9 +66,7 @@ def cluster_points(
 
     finalists = sorted(map_threads(search, range(restarts)), key=lambda fit: fit[0])[:_FINALISTS]
     centres = min(map_threads(refine, finalists), key=lambda fit: fit[0])[1]
-    centres = centres[np.unique(nearest_centre(many[0], centres))]
-    labels = nearest_centre(points, centres)
-    return (centres, labels) if len(centres) == k else _complete(points, valid, k, centres, labels)
+    return centres[np.unique(nearest_centre(many[0], centres))]
 
 
 def _sample(points: Array, valid: Mask, weights: Array | None, size: int, seed: int) -> tuple[Array, Array]:
@@ -51,13 +81,15 @@ def _sample(points: Array, valid: Mask, weights: Array | None, size: int, seed: 
     return points.take(places, axis=1), (masses / masses.max()).astype(np.float32)
 
 
-def _complete(points: Array, valid: Mask, k: int, centres: Array, labels: Labels) -> tuple[Array, Labels]:
+def _completed(centres: Array, draw: Draw, k: int) -> Array:
     """Add centres for values too rare to be in the sample."""
-    residuals = np.zeros(points.shape[1], np.float32)
-    for row, coordinates in zip(points, centres.T, strict=True):
-        residuals += (row - coordinates[labels]) ** 2
-    missed = np.flatnonzero(valid & (residuals > 0))
-    if len(missed):
-        centres = np.vstack([centres, fit_centres(points[:, missed], k - len(centres), iterations=0)])
-        labels = nearest_centre(points, centres)
-    return centres, labels
+
+    def is_missed(points: Array) -> Mask:
+        labels, residuals = nearest_centre(points, centres), np.zeros(points.shape[1], np.float32)
+        for row, coordinates in zip(points, centres.T, strict=True):
+            residuals += (row - coordinates[labels]) ** 2
+        return residuals > 0
+
+    if len(centres) == k or not (missed := draw(_MOST_MISSED, is_missed)).size:
+        return centres
+    return np.vstack([centres, fit_centres(missed, k - len(centres), iterations=0)])

@@ -85,8 +85,12 @@ class Image:
 
     def restricted(self, mask: ArrayLike) -> "Image":
         """The same image, valid only where `mask` is True as well."""
+        return self.holding(self.data, self.mask & _checked_mask(mask, self.shape))
+
+    def holding(self, data: Array, mask: Mask) -> "Image":
+        """An image of the same description with other pixels, which are taken as they are."""
         image = object.__new__(Image)
-        vars(image).update(vars(self), mask=self.mask & _checked_mask(mask, self.shape))
+        vars(image).update(vars(self), data=data, mask=mask, shape=mask.shape)
         return image
 
     def __repr__(self) -> str:

@@ -9,7 +9,8 @@ import numpy as np
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.jit import kernel
 
-_RUN = 5
+RUN = 5
+FEW_DIFFERENT = 8  # pixels, added to a sample that shows only one value
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -27,6 +28,10 @@ class Sample:
     @staticmethod
     def joined(samples: Sequence["Sample"]) -> "Sample":
         return Sample(np.concatenate([s.pixels for s in samples]), np.concatenate([s.runs for s in samples]))
+
+    @property
+    def is_constant(self) -> bool:
+        return bool((self.pixels == self.pixels[0]).all())
 
     @cached_property
     def ordered(self) -> Array:
@@ -62,35 +67,46 @@ def draw_sample(cube: Array, mask: Mask, size: int = 2048, seed: int = 0) -> Sam
     """Sample a channels-last array, which must have a valid pixel."""
     places = sample_places(mask, size, seed)
     sample = _gather(cube, mask, places)
-    if (sample.pixels == sample.pixels[0]).all():  # any object is too small to have been met
+    if sample.is_constant:  # any object is too small to have been met
         different = mask & (cube != cube[np.unravel_index(places[0], mask.shape)]).any(axis=-1)
         if different.any():
-            return Sample.joined([sample, _gather(cube, mask, sample_places(different, 8, seed))])
+            return Sample.joined([sample, _gather(cube, mask, sample_places(different, FEW_DIFFERENT, seed))])
     return sample
 
 
 def sample_places(mask: Mask, size: int, seed: int = 0) -> Array:
     """Flat indices of at most `size` True entries: one per equal stretch, out of step with rows."""
     valid = None if mask.all() else np.flatnonzero(mask)
-    count = mask.size if valid is None else len(valid)
+    ranks = sample_ranks(mask.size if valid is None else len(valid), size, seed)
+    return ranks if valid is None else valid[ranks]
+
+
+def sample_ranks(count: int, size: int, seed: int) -> Array:
+    """Which of `count` valid pixels, in scan order, a sample holds."""
     ranks = np.arange(min(size, count))
     if count > size:
         turns = (ranks * ranks + seed % 2**20) * _GOLDEN
         ranks = ((ranks + (turns - np.floor(turns))) * (count / size)).astype(np.intp)
-    return ranks if valid is None else valid[ranks]
+    return ranks
 
 
 def _gather(cube: Array, mask: Mask, places: Array) -> Sample:
+    pixels, runs, is_whole = pixels_and_runs(cube, mask, places)
+    return Sample(pixels, runs[is_whole])
+
+
+def pixels_and_runs(cube: Array, mask: Mask, places: Array) -> tuple[Array, Array, Mask]:
+    """For each flat place: its pixel, the run through it, and whether all of that run is valid."""
     centres = np.unravel_index(places, mask.shape)
-    axis = mask.ndim - 1 if mask.shape[-1] >= _RUN else int(np.argmax(mask.shape))
+    axis = mask.ndim - 1 if mask.shape[-1] >= RUN else int(np.argmax(mask.shape))
     length = mask.shape[axis]
     lines = [index[:, None] for index in centres]
-    lines[axis] = np.maximum(np.minimum(lines[axis] - _RUN // 2, length - _RUN), 0) + np.arange(_RUN)
-    if length < _RUN:
-        runs = np.empty((0, _RUN, cube.shape[-1]))
+    lines[axis] = np.maximum(np.minimum(lines[axis] - RUN // 2, length - RUN), 0) + np.arange(RUN)
+    if length < RUN:
+        runs, is_whole = np.zeros((len(places), RUN, cube.shape[-1])), np.zeros(len(places), bool)
     else:
-        runs = cube[tuple(lines)][mask[tuple(lines)].all(axis=1)]
-    return Sample(cube[centres].astype(np.float64), np.ascontiguousarray(runs, np.float64))
+        runs, is_whole = cube[tuple(lines)], np.asarray(mask[tuple(lines)].all(axis=1))
+    return cube[centres].astype(np.float64), np.ascontiguousarray(runs, np.float64), is_whole
 
 
 @kernel
@@ -103,7 +119,7 @@ def _bends(runs: Array) -> tuple[Array, Array, Array]:
     for run in runs:
         for channel in range(channels):
             repeats = 0
-            for place in range(_RUN - 1):
+            for place in range(RUN - 1):
                 repeats += run[place, channel] == run[place + 1, channel]
             if repeats <= 1:  # a blank border or a saturated sky says nothing of the noise elsewhere
                 rise = run[2, channel] - run[1, channel]

@@ -26,6 +26,7 @@ class Chromaticity(Feature):
     """
 
     name = "chromaticity"
+    is_local = False  # the size of a highlight is a share of the frame
 
     def prepare(self, image: Image) -> Image:
         return require_rgb(image, self.name)

@@ -64,6 +64,7 @@ class Custom(Feature):
     """
 
     name = "custom"
+    is_local = False  # the function may look at any pixel
     function: Callable[[Array], ArrayLike]
     periods: Sequence[float] | None = None
 

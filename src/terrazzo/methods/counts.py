@@ -9,8 +9,8 @@ from terrazzo.core.fastlog import log2
 from terrazzo.core.field import Field
 from terrazzo.core.jit import step
 from terrazzo.core.partition import Partition
-from terrazzo.methods.base import Request
-from terrazzo.regions.adjacency import Edges, find_edges
+from terrazzo.methods.base import Method, Outcome, Request
+from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import in_scan_order, partition_of
 from terrazzo.regions.merging import (
     MEANS,
@@ -26,7 +26,14 @@ from terrazzo.regions.tree import Tree, relabel
 _RUNG = 0.5
 _RESTARTS = 8
 _MOST_SHADES = 256
-_NO_EDGES = Edges(np.empty((0, 2), np.int32), np.empty((0, 1), np.float32))
+
+
+def conformed(method: Method, field: Field, request: Request) -> Outcome:
+    """Apply a method, and meet the request where it has no tree to do so with."""
+    outcome = method.apply(field, request)
+    if outcome.layers is not None:
+        return outcome
+    return outcome._replace(partition=conform(outcome.partition, field, request))
 
 
 def conform(partition: Partition, field: Field, request: Request) -> Partition:
@@ -65,11 +72,14 @@ def _split(partition: Partition, planes: Array, request: Request) -> Partition:
 
 
 def _group(labels: Labels, count: int, planes: Array, k: int, seed: int) -> Labels:
-    """Put the labels into `k` groups by their mean values."""
-    moments = measure_nodes(labels, count, planes, _NO_EDGES).moments[1:]
+    return group_by_means(measure_nodes(labels, count, planes, NO_EDGES).moments[1:], k, seed)
+
+
+def group_by_means(moments: Array, k: int, seed: int) -> Labels:
+    """Put labels 1 and up, whose moments these are, into `k` groups by their mean values."""
     means = np.ascontiguousarray(moments[:, MEANS:].T / moments[:, SIZE], np.float32)
     _, groups = cluster_points(
-        means, np.ones(count, bool), k, seed=seed, restarts=_RESTARTS, weights=moments[:, SIZE]
+        means, np.ones(len(moments), bool), k, seed=seed, restarts=_RESTARTS, weights=moments[:, SIZE]
     )
     return in_scan_order(np.concatenate([[0], groups]))
 
@@ -77,14 +87,19 @@ def _group(labels: Labels, count: int, planes: Array, k: int, seed: int) -> Labe
 def _merge_regions(partition: Partition, planes: Array, request: Request) -> Partition:
     edges = find_edges(partition.regions)
     nodes = measure_nodes(partition.regions, partition.n_regions, planes, edges)
-    sizes, own = nodes.moments[:, SIZE].copy(), np.arange(partition.n_regions + 1, dtype=np.int32)
-    tree = Tree.of(partition.regions, edges, merge_regions(nodes, edges, _price, _RUNG), sizes, own)
-    groups = tree.groups(count=request.n_regions, min_size=request.min_size)
-    by_size = np.lexsort((-sizes, groups))
-    classes = partition.region_classes[by_size[np.unique(groups[by_size], return_index=True)[1]]]
+    groups, classes = merge_alike(nodes, edges, partition.region_classes, request)
     if request.n_regions:
         return Partition.classified(relabel(partition.regions, groups), in_scan_order(classes))
     return partition_of(relabel(partition.regions, classes[groups]))
+
+
+def merge_alike(nodes: Nodes, edges: Edges, classes: Labels, request: Request) -> tuple[Labels, Labels]:
+    """Each region's group under `n_regions` and `min_size`, and the class of each group's largest region."""
+    sizes, own = nodes.moments[:, SIZE].copy(), np.arange(len(classes), dtype=np.int32)
+    tree = Tree.of(own, edges, merge_regions(nodes, edges, _price, _RUNG), sizes, own)
+    groups = tree.groups(count=request.n_regions, min_size=request.min_size)
+    by_size = np.lexsort((-sizes, groups))
+    return groups, classes[by_size[np.unique(groups[by_size], return_index=True)[1]]]
 
 
 @step

@@ -1,9 +1,14 @@
 """k-means: classes around centres in feature space, with no regard to where the pixels are."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from terrazzo.clustering.codebook import cluster_points
+from terrazzo.clustering.codebook import Draw, drawing_from, learn_centres
+from terrazzo.clustering.kmeans import nearest_centre
+from terrazzo.clustering.nystrom import Embedding
 from terrazzo.clustering.points import planes_of
+from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.options import check_count
@@ -11,8 +16,35 @@ from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.regions.class_map import ClassMap
 
 
+class Centres(NamedTuple):
+    """Classes around centres, which lie in an embedding of feature space if there is one."""
+
+    centres: Array
+    embedding: Embedding | None = None
+
+    def label(self, field: Field) -> Labels:
+        """The nearest centre, from 0, of each pixel in scan order."""
+        points = planes_of(field).reshape(-1, field.mask.size)
+        return nearest_centre(self.embedding.embed(points) if self.embedding else points, self.centres)
+
+
+class CentreMethod(Method):
+    """A method that learns centres from samples, and then labels each pixel on its own."""
+
+    is_pixelwise = True
+
+    @abstractmethod
+    def learn(self, draw: Draw, request: Request, unit: float) -> tuple[Centres, dict[str, Any]]:
+        """The centres, and what was chosen from the data. `unit` is the field's."""
+
+    def apply(self, field: Field, request: Request) -> Outcome:
+        draw = drawing_from(planes_of(field).reshape(-1, field.mask.size), field.voters.ravel(), request.seed)
+        found, chosen = self.learn(draw, request, field.unit)
+        return Outcome(ClassMap(found.label(field), len(found.centres), field.mask), chosen)
+
+
 @dataclass(frozen=True)
-class KMeans(Method):
+class KMeans(CentreMethod):
     """`n_classes` centres by k-means++ and Lloyd's iteration on a sample; each pixel takes its nearest.
 
     Args:
@@ -20,19 +52,15 @@ class KMeans(Method):
     """
 
     name = "kmeans"
-    is_pixelwise = True
     restarts: int = 12
 
     def __post_init__(self) -> None:
         check_count("restarts", self.restarts or 0)
 
-    def apply(self, field: Field, request: Request) -> Outcome:
-        k, planes = required_classes(self, request), planes_of(field)
-        points = planes.reshape(len(planes), -1)
-        centres, labels = cluster_points(
-            points, field.voters.ravel(), k, seed=request.seed, restarts=self.restarts
-        )
-        return Outcome(ClassMap(labels, len(centres), field.mask), {"restarts": self.restarts})
+    def learn(self, draw: Draw, request: Request, unit: float) -> tuple[Centres, dict[str, Any]]:
+        k = required_classes(self, request)
+        centres = learn_centres(draw, k, seed=request.seed, restarts=self.restarts)
+        return Centres(centres), {"restarts": self.restarts}
 
 
 def required_classes(method: Method, request: Request) -> int:

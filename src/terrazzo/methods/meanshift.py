@@ -1,7 +1,9 @@
 """Mean-shift segmentation (Comaniciu and Meer, 2002): filter, then fuse neighbours that reached one mode."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +11,12 @@ from terrazzo.clustering.mean_shift import Shift, choose_range_radius
 from terrazzo.clustering.points import planes_of, sample_of
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.field import Field
+from terrazzo.core.sample import Sample
 from terrazzo.methods.base import Method, Outcome, Request
-from terrazzo.regions.adjacency import find_edges
+from terrazzo.methods.counts import has_enough
+from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import connected_components, partition_of
-from terrazzo.regions.merging import MEANS, SIZE, Nodes, measure_nodes, merge_regions
+from terrazzo.regions.merging import MEANS, SIZE, Nodes, measure_nodes, merge_regions, while_small
 from terrazzo.regions.tree import merged_groups, relabel
 
 _SMALLEST = 20  # pixels
@@ -29,37 +33,57 @@ class MeanShift(Shift, Method):
 
     def apply(self, field: Field, request: Request) -> Outcome:
         planes = planes_of(field)
-        if self.range_radius:
-            radius = self.range_radius / field.unit
-        else:
-            radius = request.scale * choose_range_radius(sample_of(planes, field.voters, request.seed))
-        n_valid = np.count_nonzero(field.mask)
-        usual = max(min(_SMALLEST, n_valid / 10), field.is_view * _SMALLEST_IN_VIEW * n_valid)
-        smallest = usual * request.scale
+        radius = self.radius_for(field, request, lambda: sample_of(planes, field.voters, request.seed))
+        smallest = usual_smallest(field, int(np.count_nonzero(field.mask)), request)
         for attempt in range(_ATTEMPTS):  # a count that was asked for may need a finer segmentation
             min_size = request.min_size or max(1, round(smallest / 4**attempt))
             reach = radius / 2**attempt
-            modes = self.filter(planes, field.mask, reach)
-            partition = partition_of(_fuse(modes, field.mask, reach, min_size))
-            if partition.n_regions >= (request.n_regions or 0) and partition.n_classes >= (
-                request.n_classes or 0
-            ):
+            regions, moments = fuse(self.filter(planes, field.mask, reach), field.mask, reach, min_size)
+            partition = partition_of(relabel(regions, classes_of(moments, reach)))
+            if has_enough(partition, request):
                 break
-        chosen = {"spatial_radius": self.reach(field.mask.ndim), "range_radius": reach * field.unit}
-        return Outcome(partition, chosen | {"iterations": self.iterations, "min_size": min_size})
+        return Outcome(partition, self.chosen(field, reach, min_size))
+
+    def radius_for(self, field: Field, request: Request, sample: Callable[[], Sample]) -> float:
+        """The range radius, in the units of the field's values."""
+        if self.range_radius:
+            return self.range_radius / field.unit
+        return request.scale * choose_range_radius(sample())
+
+    def chosen(self, field: Field, radius: float, min_size: int) -> dict[str, Any]:
+        radii = {"spatial_radius": self.reach(field.mask.ndim), "range_radius": radius * field.unit}
+        return radii | {"iterations": self.iterations, "min_size": min_size}
 
 
-def _fuse(modes: Array, mask: Mask, radius: float, min_size: int) -> Labels:
-    """The class map. Regions are compared by their means, so a gradual edge does not join its two sides."""
+def usual_smallest(field: Field, n_valid: int, request: Request) -> float:
+    return request.scale * max(min(_SMALLEST, n_valid / 10), field.is_view * _SMALLEST_IN_VIEW * n_valid)
+
+
+def fuse(
+    modes: Array, mask: Mask, radius: float, min_size: int, largest: float = np.inf
+) -> tuple[Labels, Array]:
+    """Regions, and the moments of each from 1 up. Two of more than `largest` pixels stay apart."""
     pieces, cells = connected_components(_cells(modes, radius / 2) * mask)
     edges = find_edges(pieces)
     nodes = measure_nodes(pieces, len(cells) - 1, modes, edges)
-    price = functools.partial(_price, radius, min_size)
-    groups = merged_groups(merge_regions(nodes, edges, price, rung=0.25, limit=0.0).pairs, len(cells))
-    regions = relabel(pieces, groups)
-    moments = nodes.moments[np.unique(groups, return_index=True)[1][1:]]  # the first piece holds the sums
+    groups, moments = fuse_nodes(nodes, edges, radius, min_size, largest)
+    return relabel(pieces, groups), moments
+
+
+def fuse_nodes(
+    nodes: Nodes, edges: Edges, radius: float, min_size: int, largest: float = np.inf
+) -> tuple[Labels, Array]:
+    """Regions are compared by their means, so a gradual edge does not join its two sides."""
+    price = while_small(functools.partial(_price, radius, min_size), largest)
+    merges = merge_regions(nodes, edges, price, rung=0.25, limit=0.0)
+    groups = merged_groups(merges.pairs, len(nodes.moments))
+    return groups, nodes.moments[np.unique(groups, return_index=True)[1][1:]]  # the first holds the sums
+
+
+def classes_of(moments: Array, radius: float) -> Labels:
+    """The class of each region number."""
     classes = _leaders(moments[:, MEANS:] / moments[:, SIZE, None], moments[:, SIZE], radius / 2)
-    return relabel(regions, np.concatenate([[0], classes]).astype(np.int32))
+    return np.concatenate([[0], classes]).astype(np.int32)
 
 
 def _cells(modes: Array, side: float) -> Labels:

@@ -1,19 +1,19 @@
 """Spectral clustering: the normalised cut of feature space, which follows clusters of any shape."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from terrazzo.clustering.codebook import cluster_points
+from terrazzo.clustering.codebook import Draw, learn_centres
 from terrazzo.clustering.kmeans import fit_centres
-from terrazzo.clustering.nystrom import fit_embedding, landmark_spacing
-from terrazzo.clustering.points import planes_of, sample_points
+from terrazzo.clustering.nystrom import Embedding, fit_embedding, landmark_spacing
+from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.errors import InputError
-from terrazzo.core.field import Field
 from terrazzo.core.options import check_count, check_positive
-from terrazzo.methods.base import Method, Outcome, Request
-from terrazzo.methods.kmeans import KMeans, required_classes
-from terrazzo.regions.class_map import ClassMap
+from terrazzo.methods.base import Request
+from terrazzo.methods.kmeans import CentreMethod, Centres, KMeans, required_classes
 
 _SAMPLE_SIZE = 4096
 _RESTARTS = 6
@@ -21,7 +21,7 @@ _MOST_LANDMARKS = 2048  # time is cubic in them
 
 
 @dataclass(frozen=True)
-class Spectral(Method):
+class Spectral(CentreMethod):
     """`n_classes` classes by k-means on the leading eigenvectors, in Nyström's approximation.
 
     Args:
@@ -31,7 +31,6 @@ class Spectral(Method):
     """
 
     name = "spectral"
-    is_pixelwise = True
     landmarks: int = 96
     width: float | None = None
 
@@ -39,10 +38,10 @@ class Spectral(Method):
         check_count("landmarks", self.landmarks or 0, least=2)
         check_positive("width", self.width)
 
-    def apply(self, field: Field, request: Request) -> Outcome:
-        k, seed, planes = required_classes(self, request), request.seed, planes_of(field)
+    def learn(self, draw: Draw, request: Request, unit: float) -> tuple[Centres, dict[str, Any]]:
+        k, seed = required_classes(self, request), request.seed
         count = min(max(self.landmarks, 4 * k), _MOST_LANDMARKS + 1)
-        sample = sample_points(planes, field.voters, max(_SAMPLE_SIZE, 8 * count), seed)
+        sample = draw(max(_SAMPLE_SIZE, 8 * count))
         # Centres approximate far better than a random choice of points, and no two are alike.
         landmarks = fit_centres(sample, count, seed=seed, iterations=5)
         if len(landmarks) > _MOST_LANDMARKS:
@@ -50,13 +49,19 @@ class Spectral(Method):
                 f"spectral clustering takes at most {_MOST_LANDMARKS // 4} classes and {_MOST_LANDMARKS} "
                 "landmarks; ask for fewer, or use method='kmeans'"
             )
-        width = self.width / field.unit if self.width else request.scale * landmark_spacing(landmarks)
-        chosen = {"landmarks": len(landmarks), "width": width * field.unit}
+        width = self.width / unit if self.width else request.scale * landmark_spacing(landmarks)
+        chosen = {"landmarks": len(landmarks), "width": width * unit}
         if len(landmarks) > k > 1:
             embedding = fit_embedding(sample, landmarks, float(np.clip(width, 1e-6, 1e9)), k)
-            points = embedding.embed(planes.reshape(len(planes), -1))
-            centres, labels = cluster_points(points, field.voters.ravel(), k, seed=seed, restarts=_RESTARTS)
-            if len(centres) == k == len(points):
-                return Outcome(ClassMap(labels, len(centres), field.mask), chosen)
+            centres = learn_centres(_embedded(draw, embedding), k, seed=seed, restarts=_RESTARTS)
+            if centres.shape == (k, k):
+                return Centres(centres, embedding), chosen
         # With no more values than classes, or a width that spans them all, there is no graph to cut.
-        return Outcome(KMeans().apply(field, request).partition, chosen)
+        return KMeans().learn(draw, request, unit)[0], chosen
+
+
+def _embedded(draw: Draw, embedding: Embedding) -> Draw:
+    def draw_embedded(size: int, where: Callable[[Array], Mask] | None = None) -> Array:
+        return embedding.embed(draw(size, (lambda points: where(embedding.embed(points))) if where else None))
+
+    return draw_embedded

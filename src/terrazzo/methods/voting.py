@@ -16,13 +16,14 @@ from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.core.partition import Partition
+from terrazzo.core.sample import Sample
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.counts import has_enough
 from terrazzo.regions.coherence import is_scattered
 from terrazzo.regions.components import connected_components, partition_of
 
 _RADII = {4: 1.0, 8: 2**0.5, 12: 2.0}
-_DIMENSIONS = 3  # of ranked channels: with more, most bins would be nearly empty
+DIMENSIONS = 3  # of ranked channels: with more, most bins would be nearly empty
 _TRUSTED_BINS = Valley(0.0, 0.0)
 _DOUBTED_BINS = Valley(4.0, 0.1)
 
@@ -66,6 +67,10 @@ class Ballot(NamedTuple):
     valley: Valley
     centres: Array  # of the bins, in the feature's units
     eligible: Mask  # the bins where a mode is looked for
+
+    @property
+    def chosen(self) -> dict[str, Any]:
+        return {"bin_size": (self.grid.size * self.field.unit).tolist(), "radius": self.radius}
 
     def cluster(self, root: int, peak: int, indices: Array) -> Cluster:
         return Cluster(tuple(self.centres[root].tolist()), int(peak), indices, self.bins.shape)
@@ -143,14 +148,14 @@ class VotingMethod(Method):
         if not (self.is_partial or self.bin_size is not None or has_enough(partition, request)):
             finer = self._attempt(field, replace(request, scale=request.scale / 2))
             ballot, partition = finer if has_enough(finer[1], request) else (ballot, partition)
-        free = not (self.is_partial or request.n_classes or request.n_regions) and self.bin_size is None
-        if free and not field.resolution and is_scattered(partition):
+        if self.finds_only_noise(partition, field, request):
             partition = partition_of(field.mask.astype(np.int32))
-        chosen: dict[str, Any] = {
-            "bin_size": (ballot.grid.size * field.unit).tolist(),
-            "radius": ballot.radius,
-        }
-        return Outcome(partition, chosen)
+        return Outcome(partition, ballot.chosen)
+
+    def finds_only_noise(self, partition: Partition, field: Field, request: Request) -> bool:
+        """Whether the classes are scattered by chance, and nothing that the user asked for keeps them."""
+        free = not (self.is_partial or request.n_classes or request.n_regions) and self.bin_size is None
+        return free and not field.resolution and is_scattered(partition)
 
     def _attempt(self, field: Field, request: Request) -> tuple[Ballot, Partition]:
         ballot = self.vote(field, request.scale, request.seed)
@@ -159,9 +164,10 @@ class VotingMethod(Method):
             _first_regions(classes, self.max_regions) if self.max_regions else classes
         )
 
-    def vote(self, field: Field, scale: float, seed: int) -> Ballot:
-        field = field.leading(_DIMENSIONS)
-        dimensions, sample = len(field.values), field.sample(seed)
+    def vote(self, field: Field, scale: float, seed: int, sample: Sample | None = None) -> Ballot:
+        """`sample` stands in for the field's own, where the field is a part of a larger one."""
+        field = field.leading(DIMENSIONS)
+        dimensions, sample = len(field.values), sample or field.sample(seed)
         if self.bin_size is None and field.resolution:
             sizes = np.full(dimensions, field.resolution * scale)
             grid, valley = periodic_grid(-sizes / 2, sizes, field.periods), _TRUSTED_BINS

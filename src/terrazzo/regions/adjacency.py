@@ -18,6 +18,9 @@ class Edges(NamedTuple):
     sums: Array  # float32
 
 
+NO_EDGES = Edges(np.empty((0, 2), np.int32), np.empty((0, 1), np.float32))
+
+
 def find_edges(labels: Labels, fine: Array = NO_CUES, coarse: Array = NO_CUES) -> Edges:
     """The edges between non-zero labels, with the sum of each cue plane along them.
 

@@ -110,6 +110,23 @@ def merge_regions(
     return Merges(forest.pairs[:merged], forest.levels[:merged])
 
 
+def while_small(price: Pricing, largest: float) -> Pricing:
+    """The same pricing, except that two regions of more than `largest` pixels each never merge."""
+
+    def limited(nodes: Nodes, ends: Array, sums: Array, costs: Array, start: int, stop: int) -> None:
+        price(nodes, ends, sums, costs, start, stop)
+        _forbid_large(nodes.moments, largest, ends, costs, start, stop)
+
+    return price if largest == np.inf else limited
+
+
+@step
+def _forbid_large(moments: Array, largest: float, ends: Array, costs: Array, start: int, stop: int) -> None:
+    for edge in range(start, stop):
+        if min(moments[ends[edge, 0], SIZE], moments[ends[edge, 1], SIZE]) > largest:
+            costs[edge] = np.inf
+
+
 class _Forest(NamedTuple):
     parents: Array
     heights: Array

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from terrazzo.core.arrays import Array
+from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.features.base import Feature
@@ -17,20 +17,25 @@ Table = dict[str, Array]
 def region_table(image: Image, partition: Partition, feature: Feature | None = None) -> Table:
     """One row for each region."""
     statistics = measure(partition.regions, partition.n_regions, image.cube)
-    identity = {"region": statistics.label, "class": partition.region_classes[statistics.label]}
-    return (
-        identity
-        | _measurements(image, statistics)
-        | (feature.region_columns(image, partition) if feature else {})
-    )
+    table = region_rows(image, statistics, partition.region_classes)
+    return table | (feature.region_columns(image, partition) if feature else {})
+
+
+def region_rows(image: Image, statistics: Statistics, region_classes: Labels) -> Table:
+    identity = {"region": statistics.label, "class": region_classes[statistics.label]}
+    return identity | _measurements(image, statistics)
 
 
 def class_table(image: Image, partition: Partition, feature: Feature | None = None) -> Table:
     """One row for each class that occurs in this image."""
     statistics = measure(partition.classes, int(partition.region_classes.max()), image.cube)
-    regions = np.bincount(partition.region_classes)[statistics.label]
-    table = {"class": statistics.label, "regions": regions} | _measurements(image, statistics)
+    table = class_rows(image, statistics, partition.region_classes)
     return table | (feature.class_columns(image, partition) if feature else {})
+
+
+def class_rows(image: Image, statistics: Statistics, region_classes: Labels) -> Table:
+    regions = np.bincount(region_classes)[statistics.label]
+    return {"class": statistics.label, "regions": regions} | _measurements(image, statistics)
 
 
 def spectra_table(image: Image, classes: Table) -> Table:

@@ -26,6 +26,7 @@ class Slopes(Feature):
     """
 
     name = "slopes"
+    is_local = False
     preferred_method = "fsd"
 
     def prepare(self, image: Image) -> Image:

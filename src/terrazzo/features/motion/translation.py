@@ -28,6 +28,7 @@ class Translation(FlowFeature):
     """
 
     name = "translation"
+    is_local = False
     preferred_method = "fsd"
 
     def fit(self, sample: Sample) -> Encoder:

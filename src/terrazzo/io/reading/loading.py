@@ -11,34 +11,47 @@ from terrazzo.core.threads import map_spans
 from terrazzo.io.reading.bands import name_bands
 from terrazzo.io.reading.crop import georeference_of
 from terrazzo.io.reading.nodata import empty_bands, has_nodata, is_nodata, valid_pixels
-from terrazzo.io.reading.raster import Band, Raster, Window, as_index, both
+from terrazzo.io.reading.raster import Band, Block, Raster, Window, as_index, both
 
 
 def load(raster: Raster, chosen: Sequence[int], window: Window, notes: Sequence[str] = ()) -> Image:
     """Read some bands of a window."""
     cube, mask, kept, dropped = fetch_filled_bands(raster, chosen, window)
-    bands = [raster.bands[index] for index in kept]
-    mask = both(mask, valid_pixels(cube, bands))
-    if any(band.is_scaled for band in bands):
-        cube = _scaled(cube, bands)
-    if raster.is_colour and list(kept) == [0, 1, 2] and _is_grey(cube, mask):
+    cube, mask = interpreted(cube, mask, [raster.bands[index] for index in kept])
+    if raster.is_colour and list(kept) == [0, 1, 2] and is_grey(cube, mask):
         raster, kept = replace(raster, bands=(Band(),)), [0]
         cube = np.ascontiguousarray(cube[..., :1])
     return to_image(raster, kept, window, cube, mask, [*notes, *dropped])
+
+
+def interpreted(cube: Array, mask: Mask | None, bands: Sequence[Band]) -> Block:
+    """What stored values stand for, and the pixels that have data."""
+    mask = both(mask, valid_pixels(cube, bands))
+    return (_scaled(cube, bands) if any(band.is_scaled for band in bands) else cube), mask
+
+
+def fetch_native(raster: Raster, chosen: Sequence[int], window: Window) -> Block:
+    """Stored values, in a type that compiled kernels take."""
+    cube, mask = raster.fetch(chosen, window)
+    if not cube.dtype.isnative or cube.dtype == np.float16:
+        cube = cube.astype(np.float32 if cube.dtype.char == "e" else cube.dtype.newbyteorder("="))
+    return cube, mask
+
+
+def empty_note(raster: Raster, empty: Sequence[int]) -> str:
+    return f"dropped {name_bands(raster, empty)}: no data anywhere"
 
 
 def fetch_filled_bands(
     raster: Raster, chosen: Sequence[int], window: Window
 ) -> tuple[Array, Mask | None, Sequence[int], list[str]]:
     """Fetch bands and drop those missing everywhere: the values, the mask, the bands kept, and notes."""
-    cube, mask = raster.fetch(chosen, window)
-    if not cube.dtype.isnative or cube.dtype == np.float16:  # compiled kernels take neither
-        cube = cube.astype(np.float32 if cube.dtype.char == "e" else cube.dtype.newbyteorder("="))
+    cube, mask = fetch_native(raster, chosen, window)
     empty = empty_bands(cube, [raster.bands[index] for index in chosen])
     if len(empty) in (0, len(chosen)):
         return cube, mask, chosen, []
     filled = [position for position in range(len(chosen)) if position not in empty]
-    note = f"dropped {name_bands(raster, (chosen[position] for position in empty))}: no data anywhere"
+    note = empty_note(raster, [chosen[position] for position in empty])
     return cube[..., as_index(filled)], mask, [chosen[position] for position in filled], [note]
 
 
@@ -97,7 +110,7 @@ def _per_band(numbers: list[float], values: Array) -> Array:
     return np.array(numbers[0] if len(set(numbers)) == 1 else numbers, values.dtype)
 
 
-def _is_grey(cube: Array, mask: Mask | None) -> bool:
+def is_grey(cube: Array, mask: Mask | None) -> bool:
     for step in (16, 1):  # nearly every colour picture is found out by the sample
         part = cube[::step, ::step]
         differs = (part[..., 0] != part[..., 1]) | (part[..., 1] != part[..., 2])

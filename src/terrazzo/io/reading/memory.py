@@ -25,10 +25,7 @@ def require_memory(
     raster: Raster, bands: Sequence[int], window: Window, *, as_float: bool = False, spare_bytes: int = 0
 ) -> None:
     """Raise unless these bands of this window fit, with `spare_bytes` for each pixel besides."""
-    as_float = as_float or any(raster.bands[index].is_scaled for index in bands)
-    pixels = math.prod(raster.shape_of(window))
-    stored = max(raster.decoded_bytes, pixels * len(bands) * raster.dtype.itemsize)
-    needed = stored + pixels * (len(bands) * 4 * as_float + 1 + spare_bytes)
+    needed = bytes_needed(raster, bands, window, as_float=as_float, spare_bytes=spare_bytes)
     if needed <= _ALWAYS_FITS or needed <= (available := available_memory()):
         return
     if raster.decoded_bytes > available:
@@ -40,6 +37,15 @@ def require_memory(
         f"{raster.name} declares {size} pixels in {len(raster.bands)} band(s), which needs "
         f"{readable_size(needed)} of memory, and {readable_size(available)} is available; {remedy}"
     )
+
+
+def bytes_needed(
+    raster: Raster, bands: Sequence[int], window: Window, *, as_float: bool = False, spare_bytes: int = 0
+) -> int:
+    as_float = as_float or any(raster.bands[index].is_scaled for index in bands)
+    pixels = math.prod(raster.shape_of(window))
+    stored = max(raster.decoded_bytes, pixels * len(bands) * raster.dtype.itemsize)
+    return stored + pixels * (len(bands) * 4 * as_float + 1 + spare_bytes)
 
 
 def available_memory() -> int:

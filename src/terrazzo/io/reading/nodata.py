@@ -43,8 +43,10 @@ def empty_bands(cube: Array, bands: Sequence[Band]) -> list[int]:
     if len(bands) == 1 or not (cube.dtype.kind == "f" or has_nodata(bands)):
         return []
     sample = cube[tuple(slice(None, None, length // 16 + 1) for length in cube.shape[:-1])]
-    suspects = np.flatnonzero(_missing(sample, bands).reshape(-1, len(bands)).all(axis=0)).tolist()
-    return [position for position in suspects if _missing(cube[..., position, None], [bands[position]]).all()]
+    suspects = np.flatnonzero(is_missing(sample, bands).reshape(-1, len(bands)).all(axis=0)).tolist()
+    return [
+        position for position in suspects if is_missing(cube[..., position, None], [bands[position]]).all()
+    ]
 
 
 def _in_any_band(missing: Mask) -> Mask:
@@ -57,7 +59,7 @@ def _in_any_band(missing: Mask) -> Mask:
     return np.asarray(missing.any(axis=-1))
 
 
-def _missing(cube: Array, bands: Sequence[Band]) -> Mask:
+def is_missing(cube: Array, bands: Sequence[Band]) -> Mask:
     return is_nodata(cube, bands) | ~np.isfinite(cube)
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from terrazzo.core.errors import InputError
@@ -83,11 +82,16 @@ def as_image(source: Any, *, mask: ArrayLike | None = None, channel_axis: Channe
     """An Image from an Image, an array, a masked array, or anything that `read` takes."""
     if isinstance(source, Image):
         image = source
-    elif isinstance(source, np.ndarray) or not (_is_path(source) or _is_stack(source) or is_xarray(source)):
+    elif not is_readable(source):
         return Image(source, mask, channel_axis=channel_axis)
     else:
         image = read(source, channel_axis=channel_axis, spare_bytes=SEGMENTATION_BYTES)
     return image if mask is None else image.restricted(mask)
+
+
+def is_readable(source: Any) -> bool:
+    """Whether `read` takes it."""
+    return _is_path(source) or _is_stack(source) or is_xarray(source)
 
 
 def _is_path(source: Any) -> bool:

@@ -4,6 +4,7 @@ import dataclasses
 import importlib.metadata
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -45,34 +46,45 @@ def save_folder(
     """See `Segmentation.save`."""
     outputs.check(image)
     products = Products(image, partition, run, outputs.simplify, feature)
+    record = {
+        "input": describe_input(image, int(image.mask.sum())),
+        "parameters": dict(run.parameters),
+        "n_regions": int(partition.n_regions),
+        "n_classes": int(partition.n_classes),
+    }
+    return write_folder(folder, products.writer, record, outputs, inputs, overwrite)
+
+
+def write_folder(
+    folder: Path,
+    writer: Callable[[str, str], Callable[[Path], None]],
+    record: dict[str, Any],
+    outputs: Outputs,
+    inputs: Inputs,
+    overwrite: bool,
+) -> list[Path]:
+    """Write each output with `writer(content, suffix)`, and then the record."""
     names = outputs.files()
     with staged(folder, _replaced(folder, outputs), inputs, overwrite) as scratch:
         for done, name in enumerate(names):
             report(f"writing {name}", done / len(names))
             path = scratch / name
-            products.writer(path.stem, path.suffix)(path)
+            writer(path.stem, path.suffix)(path)
         written = sorted(path.name for path in scratch.iterdir())
-        record = {
-            "terrazzo": importlib.metadata.version("terrazzo"),
-            "input": _description(image),
-            "parameters": dict(run.parameters),
-            "n_regions": int(partition.n_regions),
-            "n_classes": int(partition.n_classes),
-            "outputs": dataclasses.asdict(outputs),
-            "files": written,
-        }
+        version = importlib.metadata.version("terrazzo")
+        record = {"terrazzo": version, **record, "outputs": dataclasses.asdict(outputs), "files": written}
         (scratch / RECORD).write_text(json.dumps(record, indent=2) + "\n", "utf-8")
     return [folder / name for name in (*written, RECORD)]
 
 
-def _description(image: Image) -> dict[str, Any]:
+def describe_input(image: Image, n_valid: int) -> dict[str, Any]:
     return {
         # Names only: results get passed on, and the folders above them are the user's own business.
         "files": [file.name for file in image.files],
         "shape": image.shape,
         "channels": image.n_channels,
         "dtype": image.data.dtype.name,
-        "valid_pixels": int(image.mask.sum()),
+        "valid_pixels": n_valid,
         "band_names": image.band_names,
         "wavelengths_nm": None if image.wavelengths is None else image.wavelengths.tolist(),
         "spacing": image.spacing,

@@ -17,7 +17,7 @@ from terrazzo.regions.placement import gdal_control_points, to_map
 
 TILE = 256
 
-_GEOTIFF = {
+GEOTIFF = {
     "tiled": True,
     "blockxsize": TILE,
     "blockysize": TILE,
@@ -36,9 +36,9 @@ def write_with_gdal(
     """Write one band for each slice. What the format cannot say of the place goes in an .aux.xml file."""
     bands = as_volume(values)
     profile = dict(zip(("count", "height", "width"), bands.shape, strict=True))
-    profile |= _GEOTIFF if driver == "GTiff" else {}
+    profile |= GEOTIFF if driver == "GTiff" else {}
     # GDAL loses the error of a disk that fills as a file closes, so it writes to memory and Python to disk.
-    with _gdal(path) as rasterio, contextlib.ExitStack() as stack:
+    with gdal_errors(path) as rasterio, contextlib.ExitStack() as stack:
         folder = uuid.uuid4().hex
         files = {
             target: stack.enter_context(rasterio.MemoryFile(dirname=folder, filename=f"labels{ending}"))
@@ -48,15 +48,18 @@ def write_with_gdal(
                 (path.with_suffix(".hdr"), ".hdr"),
             )
         }
-        profile |= _georeferencing(rasterio, place or Georeference())
+        profile |= georeferencing(rasterio, place or Georeference())
         with rasterio.open(files[path].name, "w", driver, dtype=values.dtype, nodata=0, **profile) as dataset:
             if colours is not None and len(bands) == 1:
-                entries = {n: (*rgb, 255 * (n > 0)) for n, rgb in enumerate(colours.tolist())}
-                dataset.write_colormap(1, entries)
+                write_colours(dataset, colours)
             dataset.write(bands)
         for target, memory in files.items():
             if memory.exists() and len(memory):
                 target.write_bytes(memory.getbuffer())
+
+
+def write_colours(dataset: Any, colours: Array) -> None:
+    dataset.write_colormap(1, {n: (*rgb, 255 * (n > 0)) for n, rgb in enumerate(colours.tolist())})
 
 
 def write_envi(path: Path, values: Array, colours: Array | None, place: Georeference | None) -> None:
@@ -81,7 +84,7 @@ def write_envi(path: Path, values: Array, colours: Array | None, place: Georefer
             raise WriteError("an ENVI header cannot hold this image's georeferencing; use tif, which can")
 
 
-def _georeferencing(rasterio: Any, place: Georeference) -> dict[str, Any]:
+def georeferencing(rasterio: Any, place: Georeference) -> dict[str, Any]:
     options: dict[str, Any] = {"crs": place.crs}
     if place.transform is not None:
         options["transform"] = rasterio.Affine(*place.transform)
@@ -94,7 +97,7 @@ def _georeferencing(rasterio: Any, place: Georeference) -> dict[str, Any]:
 
 def _lies_at(path: Path, place: Georeference) -> bool:
     """Whether the file's corners fall where they should; equal systems have many spellings."""
-    with _gdal(path) as rasterio, rasterio.open(path) as dataset:
+    with gdal_errors(path) as rasterio, rasterio.open(path) as dataset:
         corners = np.array([[0, 0], [1, 0], [0, dataset.height], [dataset.width, 0]], float)
         found = to_map(Georeference(transform=dataset.transform[:6]), corners)
         crs = rasterio.CRS.from_user_input(place.crs) if place.crs else None
@@ -111,7 +114,7 @@ def _is_on_earth(crs: Any) -> bool:
 
 
 @contextlib.contextmanager
-def _gdal(path: Path) -> Iterator[Any]:
+def gdal_errors(path: Path) -> Iterator[Any]:
     import rasterio
     import rasterio.warp
     from rasterio._err import CPLE_BaseError

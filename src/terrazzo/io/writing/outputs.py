@@ -9,7 +9,7 @@ from terrazzo.core.image import Image
 from terrazzo.io.writing.polygons import check_polygons, check_simplify
 from terrazzo.io.writing.rasters import check_raster
 
-_LABEL_SUFFIXES = {"tif": ".tif", "png": ".png", "envi": ".img", "npy": ".npy"}
+_LABEL_SUFFIXES = {"tif": ".tif", "png": ".png", "envi": ".img", "npy": ".npy", "zarr": ".zarr"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Outputs:
         report: add report.html, an interactive page that works offline.
     """
 
-    labels: Literal["tif", "png", "envi", "npy"] = "tif"
+    labels: Literal["tif", "png", "envi", "npy", "zarr"] = "tif"
     polygons: bool = False
     geojson: bool = False
     simplify: float = 0
@@ -39,6 +39,8 @@ class Outputs:
             raise InputError(
                 f"there is no label format {self.labels!r}; choose from {', '.join(_LABEL_SUFFIXES)}"
             )
+        if self.labels == "zarr":
+            require("zarr", "tiles")
         check_simplify(self.simplify)
         if self.polygons or self.geojson:
             require("shapely", "polygons")

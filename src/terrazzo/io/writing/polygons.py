@@ -1,10 +1,12 @@
 """Regions as polygons, in a GeoPackage or GeoJSON."""
 
+import functools
 import io
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
-from terrazzo.core.arrays import Array
+from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError, WriteError
 from terrazzo.core.extras import require
 from terrazzo.core.image import Image
@@ -14,6 +16,8 @@ from terrazzo.regions.placement import placement, to_map
 from terrazzo.report.tables import Table
 
 SUFFIXES = (".gpkg", ".geojson")
+
+Outliner = Callable[[int | None], Array]  # polygons in pixels, given the longest side they may have
 
 _BENT_SIDE = 32  # pixels: a straight side is cut so often where it will not stay straight on the map
 _MOST_GEOPACKAGE_BANDS = 990  # two columns each, and SQLite allows 2,000
@@ -38,7 +42,22 @@ def check_simplify(simplify: float) -> None:
         raise InputError(f"simplify is {simplify}; give a distance in pixels, 0 or more")
 
 
-def region_polygons(image: Image, partition: Partition, simplify: float = 0, *, bent: bool = False) -> Array:
+def outlines_of(
+    labels: Labels, count: int, longest_side: int | None, corner: tuple[int, int] = (0, 0)
+) -> Array:
+    """A Shapely polygon for each of labels 1 to `count`, in pixels. The labels begin at `corner`, as x, y."""
+    shapely = require("shapely", "polygons")
+    points, *starts = trace(labels, count, longest_side)
+    points += corner
+    polygons: Array = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, starts)
+    return polygons
+
+
+def outliner(partition: Partition) -> Outliner:
+    return functools.partial(outlines_of, partition.regions, partition.n_regions)
+
+
+def region_polygons(image: Image, outline: Outliner, simplify: float = 0, *, bent: bool = False) -> Array:
     """A Shapely polygon for each region, on the map or else in pixels from the top left corner.
 
     `bent` adds points along straight sides, for polygons that will be reprojected.
@@ -48,8 +67,7 @@ def region_polygons(image: Image, partition: Partition, simplify: float = 0, *, 
     shapely = require("shapely", "polygons")
     place = placement(image.georeference)
     bent = place is not None and (bent or place.transform is None)
-    points, *starts = trace(partition.regions, partition.n_regions, _BENT_SIDE if bent else None)
-    polygons: Array = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, starts)
+    polygons = outline(_BENT_SIDE if bent else None)
     if simplify and len(polygons):
         # Each shared side is simplified once, for both its owners. The rim stays, and so does the total area.
         polygons = shapely.coverage_simplify(polygons, simplify, simplify_boundary=False)
@@ -58,7 +76,7 @@ def region_polygons(image: Image, partition: Partition, simplify: float = 0, *, 
     return polygons
 
 
-def write_polygons(path: Path, image: Image, partition: Partition, table: Table, simplify: float) -> None:
+def write_polygons(path: Path, image: Image, outline: Outliner, table: Table, simplify: float) -> None:
     """Write one feature for each region, with its row of the region table."""
     suffix = path.suffix.lower()
     check_polygons(suffix, image)
@@ -71,7 +89,7 @@ def write_polygons(path: Path, image: Image, partition: Partition, table: Table,
     else:
         # GeoJSON is in longitude and latitude by definition, and readers take it so.
         driver, options = "GeoJSON", {"RFC7946": "YES" if crs else "NO", "COORDINATE_PRECISION": "13"}
-    polygons = region_polygons(image, partition, simplify, bent=driver == "GeoJSON" and crs is not None)
+    polygons = region_polygons(image, outline, simplify, bent=driver == "GeoJSON" and crs is not None)
     geometry = shapely.to_wkb(shapely.orient_polygons(polygons))
     encoded = io.BytesIO()  # so that a full disk is an error of Python's, which is never lost
     try:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from terrazzo.core.arrays import Array
 from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
@@ -20,7 +21,7 @@ from terrazzo.report.tables import Table, class_table, region_table, spectra_tab
 
 Content = Literal["regions", "classes", "spectra", "preview", "report"]
 
-_SMALL_PREVIEW, _LARGEST_PREVIEW = 512, 1600  # pixels along the longer side
+SMALL_PREVIEW, LARGEST_PREVIEW = 512, 1600  # pixels along the longer side
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,22 +75,22 @@ class Products:
         rasters.write_raster(path, self.partition.classes, self.image, are_classes=True)
 
     def _polygons(self, path: Path) -> None:
-        polygons.write_polygons(path, self.image, self.partition, self._regions, self.simplify)
+        polygons.write_polygons(
+            path, self.image, polygons.outliner(self.partition), self._regions, self.simplify
+        )
 
     def _plot(self, path: Path) -> None:
         plot_spectra(self.image, self._classes).savefig(path)
 
     def _preview(self, path: Path) -> None:
-        import PIL.Image
-
         picture = draw(
             self.image,
             self.partition,
             feature=self.feature,
-            min_size=_SMALL_PREVIEW,
-            max_size=_LARGEST_PREVIEW,
+            min_size=SMALL_PREVIEW,
+            max_size=LARGEST_PREVIEW,
         )
-        PIL.Image.fromarray(picture).save(path, compress_level=1, quality=92)
+        write_picture(path, picture)
 
     def _report(self, path: Path) -> None:
         path.write_bytes(report_html(self.image, self.partition, self.feature, self.run).encode())
@@ -97,8 +98,15 @@ class Products:
 
 def write_file(path: Path, products: Products, content: Content, overwrite: bool) -> None:
     """See `Segmentation.write`."""
-    write = products.writer(content, path.suffix)
-    with staged(
-        path.parent, rasters.raster_files(path.name), Inputs(products.image.files), overwrite
-    ) as scratch:
+    write_staged(path, products.writer(content, path.suffix), Inputs(products.image.files), overwrite)
+
+
+def write_staged(path: Path, write: Callable[[Path], None], inputs: Inputs, overwrite: bool) -> None:
+    with staged(path.parent, rasters.raster_files(path.name), inputs, overwrite) as scratch:
         write(scratch / path.name)
+
+
+def write_picture(path: Path, picture: Array) -> None:
+    import PIL.Image
+
+    PIL.Image.fromarray(picture).save(path, compress_level=1, quality=92)

@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Image
 from terrazzo.core.threads import worker_count
 from terrazzo.io.writing.gdal_rasters import TILE, write_envi, write_with_gdal
+from terrazzo.io.writing.streams import stream_zarr
 from terrazzo.report.palette import palette
 
-SUFFIXES = (".tif", ".tiff", ".png", ".img", ".hdr", ".npy")
+SUFFIXES = (".tif", ".tiff", ".png", ".img", ".hdr", ".npy", ".zarr")
 
 _MOST_IN_16_BITS = 65_535
 _GDAL_NODATA_TAG = (42113, "s", 0, "0", True)
@@ -28,7 +30,7 @@ def raster_files(name: str) -> list[str]:
 
 def check_raster(suffix: str, image: Image) -> None:
     """Raise if this format cannot hold labels of the image's shape."""
-    if len(image.shape) == 3 and suffix not in (".tif", ".tiff", ".npy"):
+    if len(image.shape) == 3 and suffix not in (".tif", ".tiff", ".npy", ".zarr"):
         raise WriteError(f"a {suffix} file cannot hold the labels of a volume; use tif or npy")
 
 
@@ -44,11 +46,11 @@ def write_raster(path: Path, labels: Labels, image: Image, *, are_classes: bool)
     largest = int(labels.max())
     if suffix == ".png" and largest > _MOST_IN_16_BITS:
         raise WriteError(f"PNG holds labels up to 65,535, and these reach {largest:,}; use tif, envi or npy")
-    values: Array = labels
-    colours = None
-    if are_classes and largest <= _MOST_IN_16_BITS:
-        values, colours = labels.astype(np.min_scalar_type(largest)), palette(largest)
-    if suffix == ".png":
+    dtype, colours = label_type(largest if are_classes else None)
+    values = labels.astype(dtype, copy=False)
+    if suffix == ".zarr":
+        stream_zarr(path, [((slice(None), slice(None)), values)], image, dtype)
+    elif suffix == ".png":
         _write_png(path, values, colours, image)
     elif suffix in (".img", ".hdr"):
         write_envi(path.with_suffix(".img"), values, colours, image.georeference)
@@ -56,6 +58,13 @@ def write_raster(path: Path, labels: Labels, image: Image, *, are_classes: bool)
         write_with_gdal(path, "GTiff", values, colours, image.georeference)
     else:
         _write_plain_tiff(path, values, colours, image.spacing)
+
+
+def label_type(n_classes: int | None) -> tuple[np.dtype[Any], Array | None]:
+    """The type to store, and the colour table; `n_classes` is None for regions."""
+    if n_classes is None or n_classes > _MOST_IN_16_BITS:
+        return np.dtype(np.int32), None
+    return np.min_scalar_type(n_classes), palette(n_classes)
 
 
 def _write_png(path: Path, values: Array, colours: Array | None, image: Image) -> None:

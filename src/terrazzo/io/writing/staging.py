@@ -38,7 +38,7 @@ def check_free(folder: Path, names: Sequence[str], inputs: Inputs, overwrite: bo
         for path in taken:
             if path in inputs:
                 raise WriteError(f"{path} is an input and is never overwritten; write somewhere else")
-            if path.is_dir():
+            if path.is_dir() and not _is_zarr_array(path):
                 raise WriteError(
                     f"{path} is a folder, where a file should go; move it or write somewhere else"
                 )
@@ -66,12 +66,18 @@ def staged(folder: Path, names: Sequence[str], inputs: Inputs, overwrite: bool) 
         old.mkdir()
         yield new
         written = sorted(new.iterdir(), key=lambda path: path.name == names[-1])
-        for path in written:
+        for path in filter(Path.is_file, new.rglob("*")):
             with path.open("r+b") as file:
                 os.fsync(file.fileno())  # some file systems report a full disk only now
         check_free(folder, names, inputs, overwrite)  # another run may have finished here meanwhile
         moves = [(path, old / path.name) for path in reversed(_existing(folder, names))]
         _move_all([*moves, *((path, folder / path.name) for path in written)])
+
+
+def _is_zarr_array(folder: Path) -> bool:
+    """The one kind of folder that a result can be: an array's description and chunks, and no more."""
+    names = {path.name for path in folder.iterdir()}
+    return folder.suffix == ".zarr" and names in ({"zarr.json"}, {"zarr.json", "c"})
 
 
 def _move_all(moves: Sequence[tuple[Path, Path]]) -> None:

@@ -1,5 +1,6 @@
 """The cost of merging two regions. Costs are base-2 logarithms, and a photo is cut at 0."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from terrazzo.regions.merging import PERIMETER, SIZE, Nodes, by_size, joint_size
 f32 = np.float32
 LENGTH, CONTRAST, COARSE, COLOUR_STEP, TEXTURE_STEP, SEPARATION = range(6)  # an edge's sums
 COLOUR_WORDS, TEXTURE_WORDS = 64, 32
+LEVELS_PER_OCTAVE = 2.0  # so that doubling `scale` about doubles the regions' width
 _DISTINCT = 5.0**2  # squared deviations of its surroundings, from which a region stands on its own
 _FEWEST, _AMPLE = 3, 64  # pixels that takes, if the surroundings are one region, and if they are not
 _SHARP = 0.7  # the contrast along a boundary that is a step, not a slope
@@ -41,6 +43,9 @@ class Context(NamedTuple):
     noise: float  # the variance of a pixel's vector
     speck: float  # the fewest pixels that can stand on their own
     level: float  # of the default cut
+
+    def level_at(self, scale: float) -> float:
+        return self.level + LEVELS_PER_OCTAVE * math.log2(scale)
 
 
 @inline

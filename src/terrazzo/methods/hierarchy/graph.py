@@ -27,27 +27,40 @@ _SHORT_WALK, _LONG_WALK = 4, 30
 _WORDS_AT_ONCE = 32  # divides both codebooks; bounds the memory of a walk
 
 
-def describe_leaves(scene: Scene, cues: Cues, leaves: Labels, count: int) -> tuple[Nodes, Edges]:
-    books = [(cues.colours, COLOUR_WORDS), (cues.textures, TEXTURE_WORDS)]
-    colours, textures = map_threads(lambda book: _words(*book, scene.seed), books)
+def learn_codebooks(scene: Scene, cues: Cues) -> list[Array]:
+    """The words for colours and for textures, from a sample of the image itself."""
+
+    def learn(book: tuple[Sheet, int]) -> Array:
+        sheet, size = book
+        points = sample_points(sheet.planes, sheet.valid, _CODEBOOK_SAMPLE, scene.seed)
+        return fit_centres(points, size, seed=scene.seed, iterations=4)
+
+    return map_threads(learn, [(cues.colours, COLOUR_WORDS), (cues.textures, TEXTURE_WORDS)])
+
+
+def words_of(cues: Cues, codebooks: list[Array]) -> list[Labels]:
+    """Each pixel's colour word and texture word, at half size."""
+    return [
+        nearest_centre(sheet.planes.reshape(len(sheet.planes), -1), book).reshape(sheet.planes.shape[1:])
+        for sheet, book in zip((cues.colours, cues.textures), codebooks, strict=True)
+    ]
+
+
+def describe_leaves(
+    scene: Scene, cues: Cues, words: list[Labels], leaves: Labels, count: int
+) -> tuple[Nodes, Edges]:
+    colours, textures = words
     found = find_edges(leaves, cues.contrast[None], cues.coarse[None])
     moments = measure_nodes(leaves, count, scene.sheet.planes, found).moments
-    histograms, places = _count_words(leaves, colours, textures, count)
+    histograms, places = count_words(leaves, colours, textures, count)
     edges = Edges(found.ends, np.hstack([found.sums, np.empty((len(found.ends), 3), f32)]))
     inertia = (0.3 * np.sqrt(moments[:, SIZE]) + 1e-6).astype(f32)
     _add_walk_cues(histograms, places * f32(scene.area**0.5), inertia, *edges)
     return Nodes(moments, np.sqrt(histograms, out=histograms)), edges
 
 
-def _words(sheet: Sheet, size: int, seed: int) -> Labels:
-    """Each pixel's word in a codebook learned from a sample of the image itself."""
-    points = sample_points(sheet.planes, sheet.valid, _CODEBOOK_SAMPLE, seed)
-    codebook = fit_centres(points, size, seed=seed, iterations=4)
-    return nearest_centre(sheet.planes.reshape(len(points), -1), codebook).reshape(sheet.planes.shape[1:])
-
-
 @kernel
-def _count_words(leaves: Labels, colours: Labels, textures: Labels, count: int) -> tuple[Array, Array]:
+def count_words(leaves: Labels, colours: Labels, textures: Labels, count: int) -> tuple[Array, Array]:
     """Each leaf's two normalised histograms, side by side, and its centroid."""
     histograms = np.zeros((count + 1, COLOUR_WORDS + TEXTURE_WORDS), f32)
     totals = np.zeros((count + 1, 4))

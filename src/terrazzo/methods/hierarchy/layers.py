@@ -1,6 +1,5 @@
 """Cuts of the tree, as partitions."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +9,11 @@ from terrazzo.core.partition import Partition
 from terrazzo.methods.base import Request
 from terrazzo.methods.hierarchy.classes.alike import classes_of_regions
 from terrazzo.methods.hierarchy.classes.counted import ClassCounter
-from terrazzo.methods.hierarchy.costs import Context
+from terrazzo.methods.hierarchy.costs import LEVELS_PER_OCTAVE, Context
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.merging import Nodes
 from terrazzo.regions.tree import Tree, relabel
-
-LEVELS_PER_OCTAVE = 2.0  # so that doubling `scale` about doubles the regions' width
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +25,7 @@ class TreeLayers:
     context: Context
 
     def cut(self, request: Request) -> Partition:
-        level = self.context.level + LEVELS_PER_OCTAVE * math.log2(request.scale)
+        level = self.context.level_at(request.scale)
         groups = self.tree.groups(level, request.n_regions, request.min_size)
         if request.n_classes:
             counter = ClassCounter(self.tree, self.nodes, self.edges, self.scene, request)

@@ -13,7 +13,7 @@ from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.hierarchy.costs import Context, Weights, price
 from terrazzo.methods.hierarchy.cues import measure_cues
 from terrazzo.methods.hierarchy.enlarge import enlarge_leaves
-from terrazzo.methods.hierarchy.graph import describe_leaves
+from terrazzo.methods.hierarchy.graph import describe_leaves, learn_codebooks, words_of
 from terrazzo.methods.hierarchy.layers import TreeLayers
 from terrazzo.methods.hierarchy.leaves import find_leaves
 from terrazzo.methods.hierarchy.scene import Scene
@@ -46,10 +46,15 @@ class Hierarchy(Method):
         if self.kind not in (None, "photo", "map", "plain"):
             raise InputError(f"kind={self.kind!r} is not known; use photo, map or plain")
 
+    def in_kind(self, field: Field) -> Field:
+        if self.kind is None:
+            return field
+        return replace(
+            field, is_view=self.kind == "photo" and field.mask.ndim == 2, is_map=self.kind == "map"
+        )
+
     def apply(self, field: Field, request: Request) -> Outcome:
-        if self.kind is not None:
-            is_view = self.kind == "photo" and field.mask.ndim == 2
-            field = replace(field, is_view=is_view, is_map=self.kind == "map")
+        field = self.in_kind(field)
         scene = Scene.of(field, request.seed)
         context = context_of(scene, field)
         leaves, nodes, edges = leaf_graph(
@@ -86,12 +91,15 @@ def context_of(scene: Scene, field: Field) -> Context:
     )
 
 
+def leaf_limit(field: Field) -> float:
+    return _MAP_LEAF_LIMIT if field.is_map else _LEAF_LIMIT
+
+
 def leaf_graph(
     scene: Scene, field: Field, context: Context, at_least: int = 0
 ) -> tuple[Labels, Nodes, Edges]:
     progress.report("finding pieces")
     cues = measure_cues(scene.sheet)
-    limit = _MAP_LEAF_LIMIT if field.is_map else _LEAF_LIMIT
-    leaves, count = find_leaves(scene, cues, context, limit, at_least)
+    leaves, count = find_leaves(scene, cues, context, leaf_limit(field), at_least)
     progress.report("describing pieces")
-    return leaves, *describe_leaves(scene, cues, leaves, count)
+    return leaves, *describe_leaves(scene, cues, words_of(cues, learn_codebooks(scene, cues)), leaves, count)

@@ -57,6 +57,7 @@ class Scene:
     area: float  # what one pixel counts for, in pixels of a reference photograph
     is_view: bool
     seed: int
+    is_sample: bool = False  # if so, the sheet's first row is sampled pixels, and its second their neighbours
 
     @classmethod
     def of(cls, field: Field, seed: int) -> "Scene":

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrazzo.clustering.kmeans import fit_centres, nearest_centre
-from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.jit import kernel
 from terrazzo.core.sample import sample_places
 from terrazzo.methods.hierarchy.costs import COLOUR_WORDS
@@ -60,13 +60,17 @@ class Glimpse(NamedTuple):
     @classmethod
     def of(cls, scene: Scene, size: int) -> "Glimpse":
         valid = scene.full.valid
-        places = sample_places(valid, size, scene.seed)
-        _, rows, columns = valid.shape
-        strides = np.array([1, columns, rows * columns][: 3 if scene.is_volume else 2])
-        neighbours = np.minimum(places + strides[np.arange(len(places)) % len(strides)], valid.size - 1)
-        return cls(
-            places, pixels_at(scene, places), np.where(valid.reshape(-1)[neighbours], neighbours, places)
-        )
+        places = sample_places(valid[:, :1] if scene.is_sample else valid, size, scene.seed)
+        neighbours = places + valid.shape[2] if scene.is_sample else neighbours_of(places, valid)
+        return cls(places, pixels_at(scene, places), neighbours)
+
+
+def neighbours_of(places: Array, valid: Mask) -> Array:
+    """The flat place of a valid pixel next to each, along the axes in turn; or else its own."""
+    _, rows, columns = valid.shape
+    strides = np.array([1, columns, rows * columns][: 3 if min(valid.shape) > 1 else 2])
+    neighbours = np.minimum(places + strides[np.arange(len(places)) % len(strides)], valid.size - 1)
+    return np.where(valid.reshape(-1)[neighbours], neighbours, places)
 
 
 def pixels_at(scene: Scene, places: Array) -> Array:

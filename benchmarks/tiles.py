@@ -1,0 +1,139 @@
+"""Large rasters, file to file: time, peak memory, seams, and Orfeo's mean shift.
+
+`python -m benchmarks.tiles 10980` adds a raster of that side.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import rasterio
+
+import terrazzo as tz
+from benchmarks.material import DATA
+from terrazzo.tiled import grid
+
+SIDE = 3472  # a tenth of a Sentinel-2 tile's pixels
+# A child's peak starts at its parent's size, so a small process stands between.
+METER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / 2**20)"""
+ORFEO = "otbcli_LargeScaleMeanShift"
+
+
+def scene():
+    """Four bands of a Sentinel-2 scene, 2201 x 2629."""
+    return tz.read(sorted((DATA / "formats/geotiff/sentinel2").glob("*.tiff"))).data
+
+
+def mirrored(length, size):
+    """Indices that run to and fro; their turns miss the lines of the grid."""
+    return np.pad(np.arange(min(size, length)), (0, max(length - size, 0)), "symmetric")
+
+
+def write_raster(path, side):
+    """The scene's busiest part, mirrored out to side x side x 4 uint16, tiled and deflated."""
+    bands = np.moveaxis(scene()[80:650, 110:1410], -1, 0).astype(np.uint16) * 16
+    rows, columns = (mirrored(side, size) for size in bands.shape[1:])
+    layout = {"tiled": True, "blockxsize": 512, "blockysize": 512, "compress": "deflate", "zlevel": 1}
+    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 500_000, 0, -10, 5_000_000)}
+    with rasterio.open(path, "w", "GTiff", side, side, 4, dtype="uint16", **layout, **place) as file:
+        for top in range(0, side, 512):
+            strip = bands[:, rows[top : top + 512]][:, :, columns]
+            file.write(strip, window=((top, top + strip.shape[1]), (0, side)))
+    return path
+
+
+def write_cube(path, n_bands=208):
+    """An ENVI cube whose spectra are mixtures of the scene's bands."""
+    rows, columns, _ = (image := scene()).shape
+    mixtures = np.random.default_rng(0).dirichlet(np.ones(4), n_bands).astype(np.float32)
+    with path.open("wb") as file:
+        for row in image:
+            (16 * mixtures @ row.T).astype("<u2").tofile(file)
+    header = (
+        f"ENVI\nlines = {rows}\nsamples = {columns}\nbands = {n_bands}\ndata type = 12\ninterleave = bil\n"
+    )
+    path.with_suffix(".hdr").write_text(header)
+    return path
+
+
+def measured(*words):
+    """The seconds, CPU seconds and peak GiB of a program."""
+    start = time.perf_counter()
+    usage = subprocess.check_output([sys.executable, "-c", METER, *map(str, words)]).split()
+    return time.perf_counter() - start, *map(float, usage)
+
+
+def costs(seconds, cpu, peak):
+    return f"{seconds:6.1f} s {cpu:6.1f} s of CPU {peak:5.2f} GiB"
+
+
+def segment(title, path, *options):
+    folder = path.with_suffix(".out")
+    program = (sys.executable, "-c", "from terrazzo.cli import main; main()", "segment")
+    seconds, cpu, peak = measured(*program, path, "-o", folder, "--overwrite", "-q", *options)
+    regions = json.loads((folder / "run.json").read_text())["n_regions"]
+    if title:
+        print(
+            f"{title:44} {costs(seconds, cpu, peak)} {regions:10,} regions",
+            flush=True,
+        )
+    return seconds
+
+
+def seam_ratio(regions):
+    """The density of boundaries on the grid's lines, against that elsewhere."""
+    densities = [(regions[1:] != regions[:-1]).mean(axis=1), (regions[:, 1:] != regions[:, :-1]).mean(axis=0)]
+    on_lines = np.concatenate([density[grid.BLOCK - 1 :: grid.BLOCK] for density in densities])
+    return on_lines.mean() / np.concatenate(densities).mean()
+
+
+def against_one_piece(image, method):
+    """What the grid changes, against the same method with no grid."""
+    usual, results = grid.LARGEST_WHOLE, []
+    for grid.LARGEST_WHOLE in (sys.maxsize, usual):
+        tz.segment(image[:300, :300], method=method)
+        start = time.process_time()
+        result = tz.segment(image, method=method)
+        results.append((result, time.process_time() - start))
+    for title, (result, seconds) in zip(("one piece", "on the grid"), results, strict=True):
+        print(
+            f"{method} in memory, {title:12} {seconds:5.2f} s of CPU {result.n_regions:8,} regions, "
+            f"boundaries on the grid's lines x {seam_ratio(result.regions):.2f}"
+        )
+
+
+def main(largest=None):
+    with tempfile.TemporaryDirectory() as name:
+        folder, tiles = Path(name), ("--tile-size", 2048)
+        tenth = write_raster(folder / "tenth.tif", SIDE)
+        segment("", tenth, *tiles)  # compiles
+        segment(f"{SIDE} x {SIDE} x 4, in memory", tenth)
+        segment("  in tiles, one worker", tenth, *tiles, "--workers", 1)
+        ours = segment("  in tiles, two workers", tenth, *tiles, "--workers", 2)
+        segment("  in tiles, kmeans, 8 classes", tenth, *tiles, "--method", "kmeans", "--n-classes", 8)
+        cube = write_cube(folder / "cube.img")
+        segment("ENVI cube of 2.4 GB, --memory 750MB", cube, "--memory", "750MB")
+        cube.unlink()
+        if shutil.which(ORFEO):
+            # Its default range radius of 15 is for 8-bit values, and these are 16 times as large.
+            options = ("-ranger", 240, "-mode", "raster", "-mode.raster.out", folder / "orfeo.tif", "uint32")
+            seconds, cpu, peak = measured(ORFEO, "-in", tenth, *options)
+            print(f"{'Orfeo on the first raster':44} {costs(seconds, cpu, peak)} x {seconds / ours:.1f}")
+        for method in ("hierarchy", "meanshift"):
+            against_one_piece(tz.read(tenth).data, method)
+        if largest:
+            segment(f"{largest} x {largest} x 4", path := write_raster(folder / "large.tif", largest))
+            ratio = seam_ratio(tz.read(path.with_suffix(".out") / "regions.tif").data)
+            print(f"  boundaries on the grid's lines x {ratio:.2f}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

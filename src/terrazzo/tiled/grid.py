@@ -1,0 +1,62 @@
+"""The fixed grid of blocks. It depends on the raster's shape alone, so no option can change a label."""
+
+from collections.abc import Iterator
+
+from terrazzo.io.reading.raster import Window
+
+BLOCK = 1024  # even, like HALO, since the hierarchy also works at half size
+HALO = 48
+# Pixels. The halo shows enough of smaller regions for two blocks to agree on them; larger ones merge later.
+LOCAL = 400
+LARGEST_WHOLE = 2200 * 2200  # pixels; a raster up to this size is segmented in one piece
+
+
+def blocks_of(shape: tuple[int, ...]) -> list[Window]:
+    """The blocks, row by row."""
+    rows, columns = ([slice(at, min(at + BLOCK, size)) for at in range(0, size, BLOCK)] for size in shape)
+    return [(down, across) for down in rows for across in columns]
+
+
+def seams_of(blocks: list[Window]) -> Iterator[tuple[int, int, int]]:
+    """(axis, block, the next block along that axis) for every two blocks that touch."""
+    across = sum(rows.start == 0 for rows, _ in blocks)
+    for index in range(len(blocks)):
+        if index + across < len(blocks):
+            yield 0, index, index + across
+        if (index + 1) % across:
+            yield 1, index, index + 1
+
+
+def shape_of(window: Window) -> tuple[int, int]:
+    return window[0].stop - window[0].start, window[1].stop - window[1].start
+
+
+def padded(window: Window, margins: tuple[int, int], shape: tuple[int, ...]) -> Window:
+    """The window with margins, as far as the raster reaches."""
+    rows, columns = (
+        slice(max(span.start - margin, 0), min(span.stop + margin, size))
+        for span, margin, size in zip(window, margins, shape, strict=True)
+    )
+    return rows, columns
+
+
+def moved(window: Window, origin: Window, sign: int) -> Window:
+    """From the raster's coordinates into those of `origin` (sign -1), or back (sign 1)."""
+    rows, columns = (
+        slice(span.start + sign * base.start, span.stop + sign * base.start)
+        for span, base in zip(window, origin, strict=True)
+    )
+    return rows, columns
+
+
+def within(window: Window, outer: Window) -> Window:
+    return moved(window, outer, -1)
+
+
+def strips_of(window: Window, pixels: int) -> list[Window]:
+    """Whole rows of the window, about so many pixels at a time."""
+    rows, columns = window
+    height = max(1, pixels // shape_of(window)[1])
+    return [
+        (slice(top, min(top + height, rows.stop)), columns) for top in range(rows.start, rows.stop, height)
+    ]

@@ -1,0 +1,140 @@
+"""Labels that are kept block by block."""
+
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import imagecodecs
+import numpy as np
+
+from terrazzo.core.arrays import Labels
+from terrazzo.core.errors import WriteError
+from terrazzo.core.partition import Partition
+from terrazzo.core.threads import map_threads
+from terrazzo.io.reading.raster import Window
+from terrazzo.regions.components import connected_components
+from terrazzo.regions.tree import relabel
+from terrazzo.tiled.grid import blocks_of, shape_of
+
+Packed = Labels | bytes
+
+
+def pack(labels: Labels) -> bytes:
+    return bytes(imagecodecs.zstd_encode(np.ascontiguousarray(labels), level=1))
+
+
+def blank(window: Window) -> Callable[[], Packed]:
+    return lambda: np.zeros(shape_of(window), np.int32)
+
+
+class Spool:
+    """A temporary file without a name, which the system removes however the process ends."""
+
+    def __init__(self) -> None:
+        self._file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def keep(self, content: bytes) -> Callable[[], Packed]:
+        try:
+            with self._lock:
+                start = self._file.seek(0, 2)
+                self._file.write(content)
+                self._file.flush()
+        except OSError as error:
+            raise WriteError(
+                f"cannot keep labels in {tempfile.gettempdir()}: {error.strerror}; set TMPDIR elsewhere"
+            ) from error
+        return _Spooled(self, start, len(content))
+
+    def read(self, start: int, length: int) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(length)
+
+
+@dataclass(frozen=True, eq=False)
+class _Spooled:
+    spool: Spool
+    start: int
+    length: int
+
+    def __call__(self) -> bytes:
+        return self.spool.read(self.start, self.length)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process cannot read the spool, so it is sent the bytes."""
+        return partial, (bytes, self())
+
+
+@dataclass(frozen=True, eq=False)
+class BlockLabels:
+    """A block's connected pieces, numbered within the block, and the label of each."""
+
+    window: Window
+    load: Callable[[], Packed]
+    numbers: Labels
+
+    def pieces(self) -> Labels:
+        packed = self.load()
+        if not isinstance(packed, bytes):
+            return packed
+        pieces = np.empty(shape_of(self.window), np.int32)
+        imagecodecs.zstd_decode(packed, out=pieces.reshape(-1).view(np.uint8))
+        return pieces
+
+    def __call__(self) -> Labels:
+        return relabel(self.pieces(), self.numbers)
+
+
+def renumbered(blocks: list[BlockLabels], numbers: Labels) -> list[BlockLabels]:
+    return [replace(block, numbers=numbers[block.numbers]) for block in blocks]
+
+
+def assembled(blocks: list[BlockLabels]) -> Labels:
+    """The labels of the whole raster."""
+    labels = np.empty([span.stop for span in blocks[-1].window], np.int32)
+    map_threads(lambda block: np.copyto(labels[block.window], block()), blocks)
+    return labels
+
+
+@dataclass(frozen=True, eq=False)
+class BlockPartition:
+    """A `Partition` in blocks."""
+
+    regions: list[BlockLabels]
+    n_regions: int
+    classify: Callable[[], Labels]
+
+    @classmethod
+    def of(cls, partition: Partition) -> "BlockPartition":
+        spool, blocks = Spool(), []
+        for window in blocks_of(partition.regions.shape):
+            pieces, numbers = connected_components(partition.regions[window])
+            blocks.append(BlockLabels(window, spool.keep(pack(pieces)), numbers))
+        return cls(blocks, partition.n_regions, partition.region_classes.copy)
+
+    @classmethod
+    def empty(cls, shape: tuple[int, ...]) -> "BlockPartition":
+        nothing = np.zeros(1, np.int32)
+        return cls(
+            [BlockLabels(window, blank(window), nothing) for window in blocks_of(shape)], 0, nothing.copy
+        )
+
+    @cached_property
+    def region_classes(self) -> Labels:
+        return self.classify()
+
+    @property
+    def classes(self) -> list[BlockLabels]:
+        return renumbered(self.regions, self.region_classes)
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.region_classes.max())
+
+    def whole(self) -> Partition:
+        return Partition(assembled(self.regions), self.n_regions, self.classify)

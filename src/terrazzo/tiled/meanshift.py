@@ -1,0 +1,49 @@
+"""Mean shift on blocks: each filters and fuses its own pixels, and one graph fuses what is left."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from terrazzo.clustering.points import planes_of
+from terrazzo.io.reading.raster import Window
+from terrazzo.methods.base import Request
+from terrazzo.methods.meanshift import MeanShift, classes_of, fuse, fuse_nodes, usual_smallest
+from terrazzo.regions.adjacency import NO_EDGES, find_edges
+from terrazzo.regions.components import connected_components
+from terrazzo.regions.merging import measure_nodes
+from terrazzo.tiled.fields import Encoding, Fields
+from terrazzo.tiled.grid import LOCAL, padded, within
+from terrazzo.tiled.labels import BlockPartition
+from terrazzo.tiled.stitching import Pieces, cut_out, plain_faces, same_region, stitch
+
+_REACHES, _CONTEXT = 2, 16  # the halo: spatial radii, which few windows travel, and pixels for fusing
+_LARGEST_LOCAL = 64  # pixels; a `min_size` beyond this is met on the graph, where no halo limits it
+
+
+def shift_and_fuse(
+    fields: Fields, method: MeanShift, request: Request, spooled: bool
+) -> tuple[BlockPartition, dict[str, Any]]:
+    radius = method.radius_for(fields.example, request, lambda: fields.sample(planes_of))
+    min_size = request.min_size or max(1, round(usual_smallest(fields.example, fields.n_valid, request)))
+    work = partial(_fuse_block, fields.encoding, method, radius, min(min_size, _LARGEST_LOCAL))
+    graph = stitch(fields, work, same_region, spooled)
+    groups, moments = fuse_nodes(graph.nodes, graph.edges, radius, min_size)
+    return graph.by_classes(classes_of(moments, radius)[groups]), method.chosen(
+        fields.example, radius, min_size
+    )
+
+
+def _fuse_block(
+    encoding: Encoding, method: MeanShift, radius: float, min_size: int, block: Window
+) -> Pieces | None:
+    halo = _CONTEXT + int(_REACHES * method.reach(2))
+    window = padded(block, (halo, halo), encoding.source.shape)
+    field, core = encoding.field(window), within(block, window)
+    if not field.mask[core].any():
+        return None
+    modes = method.filter(planes_of(field), field.mask, radius)
+    regions = fuse(modes, field.mask, radius, min_size, LOCAL)[0]
+    pieces, keys = connected_components(regions[core])
+    nodes = measure_nodes(pieces, len(keys) - 1, np.ascontiguousarray(modes[:, *core]), NO_EDGES)
+    return cut_out(pieces, keys, regions, core, (nodes, find_edges(pieces)), plain_faces)

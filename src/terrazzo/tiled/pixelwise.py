@@ -1,0 +1,127 @@
+"""k-means, spectral clustering and GT on blocks: learn as from the whole, label, and join equal classes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from terrazzo.clustering.histogram import Grid, build_histogram
+from terrazzo.clustering.points import planes_of
+from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.field import Field
+from terrazzo.io.reading.raster import Window
+from terrazzo.methods.base import Request
+from terrazzo.methods.counts import group_by_means, merge_alike
+from terrazzo.methods.gt import GT
+from terrazzo.methods.hierarchy.classes.areas import sum_rows
+from terrazzo.methods.kmeans import CentreMethod, Centres
+from terrazzo.methods.voting import DIMENSIONS
+from terrazzo.regions.adjacency import NO_EDGES, find_edges
+from terrazzo.regions.components import connected_components, in_scan_order, partition_of
+from terrazzo.regions.merging import Nodes, measure_nodes
+from terrazzo.tiled.fields import Encoding, Fields
+from terrazzo.tiled.grid import blocks_of, within
+from terrazzo.tiled.labels import BlockPartition
+from terrazzo.tiled.stitching import Graph, Pieces, cut_out, plain_faces, same_class, stitch
+
+Labeller = Callable[[Field], Labels]  # the class of each pixel, and 0 under the mask
+
+
+def merges_regions(request: Request) -> bool:
+    return bool(request.n_regions) or (request.min_size or 1) > 1
+
+
+def label_pixels(
+    fields: Fields, method: CentreMethod | GT, request: Request, spooled: bool
+) -> tuple[BlockPartition, dict[str, Any]] | None:
+    """The partition, and what was chosen from the data. None if there are fewer regions than `n_regions`."""
+    if isinstance(method, GT):
+        labeller, chosen = _learn_modes(fields, method, request)
+    else:
+        centres, chosen = method.learn(fields.draw, request, fields.example.unit)
+        labeller = partial(_nearest, centres)
+    work = partial(_label_block, fields.encoding, labeller, merges_regions(request))
+    graph = stitch(fields, work, same_class, spooled, with_edges=merges_regions(request))
+    if len(graph.keys) <= (request.n_regions or 0):
+        return None
+    if merges_regions(request):
+        return _merged(graph, request), chosen
+    return BlockPartition(graph.blocks, len(graph.keys) - 1, in_scan_order(graph.keys).copy), chosen
+
+
+def _label_block(encoding: Encoding, labeller: Labeller, with_graph: bool, block: Window) -> Pieces | None:
+    field = encoding.field(block)
+    if not field.mask.any():
+        return None
+    classes = labeller(field)
+    pieces, keys = connected_components(classes)
+    graph = Nodes(np.empty((0, 0)), np.empty((0, 0), np.float32)), NO_EDGES
+    if with_graph:
+        graph = measure_nodes(pieces, len(keys) - 1, planes_of(field), NO_EDGES), find_edges(pieces)
+    return cut_out(pieces, keys, classes, within(block, block), graph, plain_faces)
+
+
+def _merged(graph: Graph, request: Request) -> BlockPartition:
+    """As `conform`, on the graph."""
+    moments, k = graph.nodes.moments.copy(), request.n_classes
+    groups, classes = merge_alike(graph.nodes, graph.edges, graph.keys, request)
+    if not request.n_regions:
+        groups, classes = graph.areas_of(classes[groups])
+    classes = in_scan_order(classes)
+    if k and classes.max() != k:  # merging regions can empty a class
+        classes = group_by_means(sum_rows(moments, groups, len(classes))[1:], k, request.seed)
+    return graph.partition(groups, classes.copy)
+
+
+def _nearest(centres: Centres, field: Field) -> Labels:
+    return (centres.label(field).reshape(field.mask.shape) + np.int32(1)) * field.mask
+
+
+def _learn_modes(fields: Fields, method: GT, request: Request) -> tuple[Labeller, dict[str, Any]]:
+    """Add up the blocks' histograms, and let each bin vote once with the weight of its pixels."""
+    example = fields.example.leading(DIMENSIONS)
+    sample = fields.sample(lambda field: field.leading(DIMENSIONS).values)
+    grid = method.vote(example, request.scale, request.seed, sample).grid
+    cells: Array = np.empty((0, len(grid.size)), np.int32)
+    counts: Array = np.empty(0)
+    count_block = partial(_count_block, fields.encoding, grid)
+    for more_cells, more_counts in fields.runner.map("voting", count_block, blocks_of(fields.shape)):
+        both = np.concatenate([cells, more_cells])
+        _, first, inverse = np.unique(_keys(both), return_index=True, return_inverse=True)
+        cells, counts = both[first], np.bincount(inverse, np.concatenate([counts, more_counts]))
+    middles = np.ascontiguousarray((grid.origin + (cells + 0.5) * grid.size).T[:, None], np.float32)
+    voters = replace(example, values=middles, mask=np.ones((1, len(cells)), bool))
+    ballot = method.vote(voters, request.scale, request.seed, sample)
+    ballot.histogram.counts[:] = np.bincount(ballot.bins[0], counts)
+    labeller = partial(_of_bins, grid, cells, method.label(ballot, request)[0])
+    mosaic = fields.mosaic()
+    if method.finds_only_noise(partition_of(labeller(mosaic)), mosaic, request):
+        return lambda field: field.mask.astype(np.int32), ballot.chosen
+    return labeller, ballot.chosen
+
+
+def _binned(grid: Grid, field: Field) -> tuple[Array, Array, Labels]:
+    """The coordinates and counts of the occupied bins, and each pixel's bin, from 1."""
+    histogram, bins = build_histogram(field.leading(DIMENSIONS).values, field.mask, grid, 1.0)
+    return histogram.coordinates[1:], histogram.counts[1:], bins
+
+
+def _count_block(encoding: Encoding, grid: Grid, block: Window) -> tuple[Array, Array]:
+    field = encoding.field(block)
+    return (
+        _binned(grid, field)[:2]
+        if field.mask.any()
+        else (np.empty((0, len(grid.size)), np.int32), np.empty(0))
+    )
+
+
+def _of_bins(grid: Grid, cells: Array, classes: Labels, field: Field) -> Labels:
+    own, _, bins = _binned(grid, field)
+    return np.insert(classes[np.searchsorted(_keys(cells), _keys(own))], 0, 0)[bins]
+
+
+def _keys(cells: Array) -> Array:
+    """Each row as one value that can be sorted."""
+    return np.ascontiguousarray(cells).view(f"V{cells.itemsize * cells.shape[1]}")[:, 0]

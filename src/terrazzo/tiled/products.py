@@ -1,0 +1,143 @@
+"""The files of a tiled result, made without holding the raster."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from terrazzo.core import progress
+from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.image import Image
+from terrazzo.core.partition import Partition
+from terrazzo.io.reading.raster import Window
+from terrazzo.io.writing import polygons
+from terrazzo.io.writing.outputs import Outputs
+from terrazzo.io.writing.products import LARGEST_PREVIEW, SMALL_PREVIEW, write_picture
+from terrazzo.io.writing.rasters import label_type
+from terrazzo.io.writing.spreadsheet import write_csv
+from terrazzo.io.writing.streams import stream_geotiff, stream_zarr
+from terrazzo.report.display import shown_bands
+from terrazzo.report.picture import Style, draw
+from terrazzo.report.spectra import plot_spectra
+from terrazzo.report.tables import Table, class_rows, region_rows, spectra_table
+from terrazzo.report.views import choose_views
+from terrazzo.tiled.grid import within
+from terrazzo.tiled.labels import BlockLabels, BlockPartition
+from terrazzo.tiled.outlines import joined_outlines
+from terrazzo.tiled.plan import Plan
+from terrazzo.tiled.source import NotInTilesError, Source
+from terrazzo.tiled.statistics import measure_blocks
+
+_RGB = ("red", "green", "blue")
+_STREAMED = {
+    "regions": (".tif", ".zarr", ".csv", ".gpkg", ".geojson"),
+    "classes": (".tif", ".zarr", ".csv"),
+    "spectra": (".csv", ".png"),
+    "preview": (".png",),
+}
+
+
+def is_streamed(content: str, suffix: str) -> bool:
+    return suffix in _STREAMED.get(content, ())
+
+
+def check_streamed(outputs: Outputs) -> None:
+    """Raise unless all these outputs can be made from blocks."""
+    for name in (*outputs.files(), *["simplify"] * bool(outputs.simplify)):
+        if not is_streamed(Path(name).stem, Path(name).suffix):
+            raise NotInTilesError(f"{name} needs all labels at once")
+
+
+@dataclass(frozen=True, eq=False)
+class BlockProducts:
+    source: Source
+    partition: BlockPartition
+    plan: Plan
+
+    def writer(self, content: str, suffix: str) -> Callable[[Path], None]:
+        """The function that writes this content in a format that `is_streamed` accepts."""
+        if suffix in (".tif", ".zarr"):
+            return partial(self._raster, content == "classes")
+        if suffix in polygons.SUFFIXES:
+            return lambda path: polygons.write_polygons(
+                path, self.source.header, self.outlines, self.regions, 0
+            )
+        if content == "preview":
+            return lambda path: write_picture(
+                path, self.picture("boundaries", SMALL_PREVIEW, LARGEST_PREVIEW)
+            )
+        if suffix == ".png":
+            return lambda path: plot_spectra(self.source.header, self.classes).savefig(path)
+        return lambda path: write_csv(path, getattr(self, content))
+
+    @cached_property
+    def regions(self) -> Table:
+        with self.plan.running() as runner:
+            found = measure_blocks(self.source, self.partition.regions, self.partition.n_regions, runner)
+        return region_rows(self.source.header, found, self.partition.region_classes)
+
+    @cached_property
+    def classes(self) -> Table:
+        with self.plan.running() as runner:
+            found = measure_blocks(self.source, self.partition.classes, self.partition.n_classes, runner)
+        return class_rows(self.source.header, found, self.partition.region_classes)
+
+    @property
+    def spectra(self) -> Table:
+        return spectra_table(self.source.header, self.classes)
+
+    def outlines(self, longest_side: int | None) -> Array:
+        return joined_outlines(self.partition.regions, self.partition.n_regions, longest_side)
+
+    def picture(self, style: Style, min_size: int, max_size: int) -> Array:
+        """As `draw`, from only the pixels that it would show."""
+        header, blocks = self.source.header, self.partition.regions
+        ((_, _, rows, columns),) = choose_views(header, None, min_size, max_size)
+        bands, shape = shown_bands(header), (len(rows), len(columns))
+        values = np.zeros((*shape, len(bands)), header.data.dtype)
+        valid, regions = np.zeros(shape, bool), np.zeros(shape, np.int32)
+        with self.plan.running() as runner:
+            for parts in runner.map("drawing", partial(_shown, self.source, bands, rows, columns), blocks):
+                for place, *pixels in parts:
+                    values[place], valid[place], regions[place] = pixels
+        small = Image(
+            values, valid, channel_axis=-1, is_colour=header.is_colour, band_names=_RGB[: len(bands)]
+        )
+        return draw(small, Partition.classified(regions, self.partition.region_classes), style)
+
+    def _raster(self, are_classes: bool, path: Path) -> None:
+        labels = self.partition.classes if are_classes else self.partition.regions
+        dtype, colours = label_type(self.partition.n_classes if are_classes else None)
+
+        def blocks() -> Iterator[tuple[Window, Array]]:
+            for done, block in enumerate(labels):
+                progress.report(f"writing {path.name}", done / len(labels))
+                yield block.window, block()
+
+        with self.plan.limited():
+            if path.suffix == ".zarr":
+                stream_zarr(path, blocks(), self.source.header, dtype)
+            else:
+                stream_geotiff(path, blocks(), self.source.header, dtype, colours)
+
+
+def _shown(
+    source: Source, bands: list[int], rows: Array, columns: Array, block: BlockLabels
+) -> list[tuple[Window, Array, Mask, Array]]:
+    """For each strip of a block: where it lies in the picture, and its values, mask and regions there."""
+    labels, parts = block(), []
+    for strip in source.strips(block.window):
+        down, across = (
+            slice(*np.searchsorted(shown, [span.start, span.stop]))
+            for shown, span in zip((rows, columns), strip, strict=True)
+        )
+        if down.start < down.stop:
+            image, picked = (
+                source.read(strip),
+                np.ix_(rows[down] - strip[0].start, columns[across] - strip[1].start),
+            )
+            own = labels[within(strip, block.window)]
+            parts.append(((down, across), image.cube[picked][..., bands], image.mask[picked], own[picked]))
+    return parts

@@ -1,0 +1,191 @@
+"""The result of a tiled run."""
+
+import math
+import os
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from terrazzo.core.arrays import Array
+from terrazzo.core.extras import require
+from terrazzo.core.image import Image
+from terrazzo.core.partition import Partition
+from terrazzo.core.records import as_record
+from terrazzo.io.coordinates import Origin, labelled_like
+from terrazzo.io.reading.memory import available_memory, readable_size
+from terrazzo.io.writing.folder import describe_input, write_folder
+from terrazzo.io.writing.outputs import Outputs
+from terrazzo.io.writing.polygons import region_polygons
+from terrazzo.io.writing.products import LARGEST_PREVIEW, Content, write_staged
+from terrazzo.io.writing.staging import Inputs
+from terrazzo.methods.base import Layers, Request
+from terrazzo.report.picture import Style
+from terrazzo.report.views import checked_slice
+from terrazzo.segmentation import Segmentation
+from terrazzo.tiled.cluster import dask_labels
+from terrazzo.tiled.engine import Found, TiledRun
+from terrazzo.tiled.hierarchy import LayersInMemory
+from terrazzo.tiled.labels import BlockLabels, BlockPartition
+from terrazzo.tiled.plan import Plan
+from terrazzo.tiled.products import BlockProducts, check_streamed, is_streamed
+from terrazzo.tiled.source import NotInTilesError, Source
+
+
+class TiledSegmentation(Segmentation):
+    """A `Segmentation` whose `regions` and `classes` are Dask arrays.
+
+    Tables, polygons, pictures and files are made block by block, and read the input again. Anything else,
+    such as `edges` or `image`, loads the whole raster if it fits.
+    """
+
+    _job: TiledRun
+    _found: Found
+    _products: BlockProducts
+
+    def __init__(self, job: TiledRun, origin: Origin | None, found: Found | None = None) -> None:
+        found = found or job.run()
+        products = BlockProducts(job.source, found.partition, job.plan)
+        vars(self).update(
+            _job=job,
+            _found=found,
+            _products=products,
+            parameters=found.parameters,
+            feature=job.feature,
+            origin=origin,
+        )
+
+    @cached_property
+    def image(self) -> Image:
+        source = self._job.source
+        self._require_room("the image", source.first.data.nbytes + 1)
+        return source.read((slice(0, source.shape[0]), slice(0, source.shape[1])))
+
+    @cached_property
+    def partition(self) -> Partition:
+        self._require_room("the labels", 8)
+        return self._found.partition.whole()
+
+    @cached_property
+    def layers(self) -> Layers | None:
+        if self._found.tree is None:
+            return self._found.layers
+        self._require_room("the labels", 12)
+        return LayersInMemory.of(self._found.tree, lambda request: self._cut(request).partition)
+
+    @cached_property
+    def regions(self) -> Any:
+        return self._as_dask(self._found.partition.regions)
+
+    @cached_property
+    def classes(self) -> Any:
+        return self._as_dask(self._found.partition.classes)
+
+    @property
+    def n_regions(self) -> int:
+        return self._found.partition.n_regions
+
+    @property
+    def n_classes(self) -> int:
+        return self._found.partition.n_classes
+
+    def _cut(self, request: Request) -> "TiledSegmentation":
+        """A cut finer than the blocks were taken to segments anew."""
+        if not self.n_regions:
+            return self
+        found, job = self._found, replace(self._job, request=request)
+        if found.tree is None:
+            partition = BlockPartition.of(self._tree().cut(request))
+        elif found.tree.serves(request):
+            partition = found.tree.cut(request)
+        else:
+            return TiledSegmentation(job, self.origin)
+        parameters = found.parameters | as_record(request)
+        return TiledSegmentation(job, self.origin, found._replace(partition=partition, parameters=parameters))
+
+    def polygons(self, simplify: float = 0) -> Array:
+        if simplify:
+            return super().polygons(simplify)
+        return region_polygons(self._job.source.header, self._products.outlines)
+
+    def picture(
+        self, style: Style = "boundaries", *, slice_index: int | None = None, max_size: int | None = None
+    ) -> Array:
+        """As for any result, but no larger than a preview unless `max_size` says so."""
+        if slice_index is not None:
+            checked_slice(self._job.source.shape, slice_index)
+        return self._products.picture(style, 1, max_size or LARGEST_PREVIEW)
+
+    def table(self) -> Any:
+        return require("pandas", "tables").DataFrame(self._products.regions)
+
+    def class_table(self) -> Any:
+        return require("pandas", "tables").DataFrame(self._products.classes)
+
+    def spectra(self) -> Any:
+        return require("pandas", "tables").DataFrame(self._products.spectra)
+
+    def to_xarray(self) -> Any:
+        return labelled_like(self._job.source.header, self.origin, regions=self.regions, classes=self.classes)
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, **outputs: Any) -> list[Path]:
+        return self.save_beside(
+            Inputs(self._job.source.first.files), Path(folder), Outputs(**outputs), overwrite
+        )
+
+    def save_beside(self, inputs: Inputs, folder: Path, outputs: Outputs, overwrite: bool) -> list[Path]:
+        """`save`, leaving these inputs alone."""
+        header = self._job.source.header
+        check_streamed(outputs)
+        outputs.check(header)
+        record = {
+            "input": describe_input(header, self._found.n_valid),
+            "parameters": dict(self.parameters),
+            "n_regions": self.n_regions,
+            "n_classes": self.n_classes,
+        }
+        return write_folder(folder, self._products.writer, record, outputs, inputs, overwrite)
+
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        content: Content = "regions",
+        *,
+        simplify: float = 0,
+        overwrite: bool = False,
+    ) -> None:
+        target = Path(path)
+        if simplify or not is_streamed(content, target.suffix):
+            return super().write(target, content, simplify=simplify, overwrite=overwrite)
+        write = self._products.writer(content, target.suffix)
+        return write_staged(target, write, Inputs(self._job.source.first.files), overwrite)
+
+    def _as_dask(self, blocks: list[BlockLabels]) -> Any:
+        return dask_labels([block.window for block in blocks], list(blocks), self._job.plan.tile_size)
+
+    def _require_room(self, what: str, per_pixel: int) -> None:
+        if (needed := math.prod(self._job.source.shape) * per_pixel) > available_memory():
+            raise NotInTilesError(f"this needs all of {what} at once ({readable_size(needed)})")
+
+    def _repr_html_(self) -> None:  # type: ignore[override]
+        """A picture would read the whole raster again."""
+
+    def __repr__(self) -> str:
+        size = " x ".join(map(str, self._job.source.shape))
+        return f"<Segmentation of {size}, in tiles: {self.n_regions} region(s), {self.n_classes} class(es)>"
+
+
+def segment_in_tiles(
+    source: Source,
+    plan: Plan,
+    origin: Origin | None = None,
+    *,
+    method: Any = None,
+    features: Any = "auto",
+    model: Any = None,
+    **request: Any,
+) -> TiledSegmentation:
+    """`request` holds the remaining options of `segment`."""
+    if model is not None:
+        raise NotInTilesError("a model is applied to a whole image")
+    return TiledSegmentation(TiledRun.of(source, plan, method, features, Request(**request)), origin)

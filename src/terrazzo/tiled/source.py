@@ -1,0 +1,180 @@
+"""Images that are read a window at a time. What `read` decides about bands is decided once, for the whole."""
+
+import math
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from terrazzo.core.errors import InputError
+from terrazzo.core.image import ChannelAxis, Image, find_channel_axis
+from terrazzo.io.reading import read
+from terrazzo.io.reading.bands import choose_bands
+from terrazzo.io.reading.crop import choose_window
+from terrazzo.io.reading.loading import empty_note, fetch_native, interpreted, is_grey, to_image
+from terrazzo.io.reading.nodata import is_missing
+from terrazzo.io.reading.raster import Band, Raster, Request, Window
+from terrazzo.io.reading.reader import as_image, is_readable, is_xarray, open_raster
+from terrazzo.tiled.grid import blocks_of, moved, shape_of, strips_of
+from terrazzo.tiled.keeper import kept_open
+
+_FIRST_PIXEL = (slice(0, 1), slice(0, 1))
+_MOST_PIXELS = 10**11  # the graph of so many would take hundreds of gigabytes
+_LOOK_BYTES = 16 << 20  # read at a time while looking for empty bands
+
+
+class NotInTilesError(InputError):
+    """The job can be done, but not block by block."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}, so it cannot run in tiles; load the image whole, with more memory or a crop"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A flat image. `first` is its top left pixel, with all that is known about the whole."""
+
+    shape: tuple[int, ...]
+    first: Image
+    fetch: Callable[[Window], Image]
+    mask: Any = None
+    pixels_per_read: int = sys.maxsize
+
+    @property
+    def header(self) -> Image:
+        """An Image of the right shape and description, whose values mean nothing and take no memory."""
+        data = np.broadcast_to(self.first.data, self.shape + self.first.data.shape[2:])
+        return self.first.holding(data, np.broadcast_to(True, self.shape))
+
+    def read(self, window: Window) -> Image:
+        image = self.fetch(window)
+        return image if self.mask is None else image.restricted(self.mask[window])
+
+    def strips(self, window: Window) -> list[Window]:
+        return strips_of(window, self.pixels_per_read)
+
+
+def is_lazy(source: Any) -> bool:
+    """Whether this is a Dask or Zarr array, or an xarray object in chunks."""
+    package = type(source).__module__.partition(".")[0]
+    return package in ("dask", "zarr") or (package == "xarray" and bool(source.chunks))
+
+
+def source_of(image: Image) -> Source:
+    _check_shape(image.shape)
+
+    def fetch(window: Window) -> Image:
+        return image.holding(image.data[window], np.ascontiguousarray(image.mask[window]))
+
+    return Source(image.shape, fetch(_FIRST_PIXEL), fetch)
+
+
+def open_source(source: Any, mask: Any = None, channel_axis: ChannelAxis = "auto", **reading: Any) -> Source:
+    """Anything that `segment` takes. `reading` holds keywords of `read`."""
+    if is_readable(source):
+        opened = _from_raster(source, channel_axis, **reading)
+    elif is_lazy(source):
+        axis = find_channel_axis(source.shape, channel_axis)
+        shape = tuple(size for index, size in enumerate(source.shape) if index != axis)
+        _check_shape(shape)
+        if np.isnan(source.shape).any() or 0 in source.shape:
+            raise InputError(f"the array has shape {source.shape}; give one of known size, with some pixels")
+        fetch = partial(_array_window, source, axis)
+        opened = Source(shape, fetch(_FIRST_PIXEL), fetch)
+    else:
+        opened = source_of(as_image(source, channel_axis=channel_axis))
+    if mask is None:
+        return opened
+    mask = mask if is_lazy(mask) else np.asarray(mask)
+    if mask.shape != opened.shape:
+        raise InputError(f"the mask has shape {mask.shape}; give one value per pixel, {opened.shape}")
+    return replace(opened, mask=mask)
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise NotInTilesError("this is a volume")
+    if math.prod(shape) > _MOST_PIXELS:
+        raise InputError(
+            f"{shape[0]} x {shape[1]} pixels are more than {_MOST_PIXELS:,}; take a part with --crop"
+        )
+
+
+def _array_window(array: Any, axis: int | None, window: Window) -> Image:
+    key = list(window)
+    if axis is not None:
+        key.insert(axis, slice(None))
+    part = array[tuple(key)]
+    return Image(part.compute() if hasattr(part, "compute") else part, channel_axis=axis)
+
+
+class _OpenRaster:
+    """A raster that each process opens for itself. One handle serves all threads, which so share a cache."""
+
+    def __init__(self, source: Any, request: Request) -> None:
+        self._source, self._request = source, request
+        if is_xarray(source):  # it holds nothing open, and may be read from any thread
+            with open_raster(source, request) as self.raster:
+                return
+        self.raster = kept_open(source, request)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _OpenRaster, (_absolute(self._source), self._request)
+
+    def window(
+        self, kept: Sequence[int], as_grey: bool, notes: list[str], crop: Window, part: Window
+    ) -> Image:
+        raster, window = self.raster, moved(part, crop, 1)
+        cube, mask = interpreted(*fetch_native(raster, kept, window), [raster.bands[band] for band in kept])
+        if as_grey:
+            raster, kept, cube = replace(raster, bands=(Band(),)), [0], cube[..., :1]
+        return to_image(raster, kept, window, cube, mask, notes)
+
+
+def _absolute(source: Any) -> Any:
+    """Paths that mean the same in a worker's working folder."""
+    if isinstance(source, list | tuple):
+        return [_absolute(path) for path in source]
+    return Path(source).absolute() if isinstance(source, str | os.PathLike) else source
+
+
+def _from_raster(
+    source: Any, channel_axis: ChannelAxis, variable: Any = None, frame: Any = None, **reading: Any
+) -> Source:
+    opened = _OpenRaster(source, Request(variable, channel_axis, frame))
+    raster = opened.raster
+    crop = choose_window(raster, reading.get("crop"))
+    _check_shape(raster.shape_of(crop))
+    if reading.get("white") is not None or reading.get("dark") is not None:
+        raise NotInTilesError("a white or dark reference is applied to a whole image")
+    if raster.decoded_bytes:  # each window would decode it all again
+        return source_of(read(source, variable=variable, channel_axis=channel_axis, frame=frame, **reading))
+    chosen, notes = choose_bands(raster, reading.get("bands"))
+    pixels = _LOOK_BYTES // (len(raster.bands) * raster.dtype.itemsize)
+    strips = [
+        moved(strip, crop, 1) for block in blocks_of(shape_of(crop)) for strip in strips_of(block, pixels)
+    ]
+    empty = _empty_bands(raster, chosen, strips)
+    if 0 < len(empty) < len(chosen):
+        chosen, notes = [band for band in chosen if band not in empty], [*notes, empty_note(raster, empty)]
+    as_grey = bool(raster.is_colour and list(chosen) == [0, 1, 2]) and all(
+        is_grey(*interpreted(*fetch_native(raster, chosen, strip), raster.bands[:3])) for strip in strips
+    )
+    fetch = partial(opened.window, chosen, as_grey, list(notes), crop)
+    return Source(shape_of(crop), fetch(_FIRST_PIXEL), fetch)
+
+
+def _empty_bands(raster: Raster, chosen: Sequence[int], strips: list[Window]) -> list[int]:
+    """The bands with no data anywhere. The first strip nearly always settles it."""
+    suspects = list(chosen) if len(chosen) > 1 else []
+    for strip in strips:
+        if not suspects:
+            break
+        missing = is_missing(fetch_native(raster, suspects, strip)[0], [raster.bands[b] for b in suspects])
+        suspects = [band for place, band in enumerate(suspects) if missing[..., place].all()]
+    return suspects
