@@ -13,6 +13,7 @@ photo = tz.render(paints[truth] * light, wavelengths=wavelengths)
 for features in ("RGB", "lab", "rgb", "nesp"):
     result = tz.segment(photo, method="kmeans", features=tz.Quantised(features), n_classes=3)
     print(f"{features:<5} SIM {tz.metrics.weighted_jaccard(result.classes, truth):.3f}")
+result.write("shading.png", "preview", overwrite=True)
 
 estimated = tz.estimate(photo).data[-1, ::60]
 print(
