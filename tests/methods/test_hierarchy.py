@@ -76,6 +76,13 @@ def test_a_car_in_a_field_survives_and_hot_pixels_do_not():
     assert same_partition(tz.segment(field.astype(np.uint8)).regions, truth)
 
 
+def test_small_leaves_do_not_merge_across_a_clear_outline():
+    truth = np.hypot(*(np.indices((384, 384)) - 128)) < 40
+    for seed in range(8):
+        image = np.random.default_rng(seed).normal(120.0 * truth, 1)
+        assert same_partition(tz.segment(image).regions, truth)
+
+
 def test_textures_of_equal_mean_and_contrast_are_told_apart():
     noise = np.random.default_rng(0).normal(size=(256, 256))
     truth = np.hypot(*(np.indices((256, 256)) - 128)) < 80

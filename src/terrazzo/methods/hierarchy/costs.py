@@ -57,7 +57,7 @@ def is_distinct(context: Context, apart: float, spread: float, pixels: float) ->
 @inline
 def _do_not_overlap(apart: float, first: float, second: float, noise: float, is_sharp: bool) -> bool:
     """For two variances. The means must be three deviations apart across a sharp edge between flat regions,
-    four if the regions vary by more than noise, and eight across a gradual edge."""
+    four if the regions vary by more than noise, and eight for a gradual edge or a few pixels."""
     needed = 32 if not is_sharp else 4 if max(first, second) < 8 * noise else 8
     return apart > needed * (max(first, noise) + max(second, noise))
 
@@ -123,9 +123,9 @@ def price(
         few = moments[small, SIZE]
         surrounded = few < _AMPLE or faces >= 0.5 * moments[small, PERIMETER]
         is_speck = surrounded and context.speck <= few <= moments[large, SIZE] / 4
-        is_sharp = sums[edge, CONTRAST] > _SHARP * faces
+        is_sharp = pixels * context.area >= _AMPLE and sums[edge, CONTRAST] > _SHARP * faces
         stands_out = (is_speck and is_distinct(context, apart, outer, max(few, _FEWEST))) or (
-            pixels * context.area >= _AMPLE and _do_not_overlap(apart, inner, outer, noise, is_sharp)
+            few >= max(context.speck, _FEWEST) and _do_not_overlap(apart, inner, outer, noise, is_sharp)
         )
         if stands_out and few < _FEWEST:
             cost = context.level - 0.01

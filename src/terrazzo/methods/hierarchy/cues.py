@@ -1,6 +1,7 @@
 """What each pixel says about boundaries and texture."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ _TEXTURE_POOLING = 2.5
 class Cues:
     """Gradients are in field units per deviation of the smoothing.
 
-    The large planes are made when they are asked for and not kept, so that few are in memory at once.
+    The large planes are made only when they are asked for, so that few are in memory at once.
     """
 
     sheet: Sheet
@@ -38,7 +39,7 @@ class Cues:
             self.sheet.holding(self.fine[None]).shrunk(2).blurred(4.0).planes[0], as_ratio=True
         )
 
-    @property
+    @cached_property
     def textures(self) -> Sheet:
         """At half size."""
         return _textures(self.sheet, self.colours)
