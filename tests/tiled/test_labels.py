@@ -65,7 +65,7 @@ def test_a_disc_on_a_corner_and_a_river_through_every_block_are_whole(options):
     found, areas = result.regions.compute(), connected_components(truth + 1)[0]
     majority = [np.bincount(found[areas == area]).argmax() for area in range(1, areas.max() + 1)]
     assert len(set(majority)) == areas.max()
-    assert np.mean(found != np.take(majority, areas - 1)) < 1e-3  # the hierarchy chips outlines, tiled or not
+    assert np.mean(found != np.take(majority, areas - 1)) < 1e-4
 
 
 @pytest.mark.parametrize("method", ["hierarchy", "gt", "meanshift", "fsd"])
