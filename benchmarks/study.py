@@ -167,14 +167,14 @@ def estimation_errors() -> None:
         )
 
 
-def main() -> None:
+def main(folder: str | None = None) -> None:
     sets = {"shaded": shaded_scenes, "aerial": aerial_scenes, "CAVE": cave_scenes}
     studies = {name: tz.compare(scenes(), ignore=0) for name, scenes in sets.items()}
     print_table("Mean SIM", studies, "mean", slice(2))
     print_table("Standard deviation", studies, "deviation", slice(2, 4))
     for name, study in studies.items():
         print_observations(name, study)
-        for folder in sys.argv[1:2]:
+        if folder:
             study.save(Path(folder, name), overwrite=True)
     print("\nMean SIM of nesp by estimator, k-means / spectral")
     for estimator in ESTIMATORS:
@@ -186,4 +186,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:2])
