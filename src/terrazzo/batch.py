@@ -26,7 +26,7 @@ from terrazzo.io.writing.folder import check_folder, result_files, save_folder
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.staging import Inputs, check_free, staged
-from terrazzo.model import Model, load_model
+from terrazzo.model import Model, grey_as_colour, load_model
 from terrazzo.report.page.build import Run
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.products import check_streamed
@@ -191,7 +191,7 @@ class _Job:
         self.inputs.add(image.files)
         self.outputs.check(image)
         if self.in_colour and image.n_channels == 1:
-            image = _grey_as_colour(image)
+            image = grey_as_colour(image)
         return image if self.mask is None else image.restricted(self.mask)
 
     def check_model_path(self, path: Path, folder: Path, taken: Sequence[str]) -> None:
@@ -293,19 +293,6 @@ def _settle_kind(paths: Sequence[Path], job: _Job) -> dict[Path, str]:
                 "or every file on its own with --separately"
             )
     return errors
-
-
-def _grey_as_colour(image: Image) -> Image:
-    """A black-and-white photo reads as one band, but belongs with the colour ones around it."""
-    return Image(
-        np.repeat(image.cube, 3, axis=-1),
-        image.mask,
-        channel_axis=-1,
-        georeference=image.georeference,
-        spacing=image.spacing,
-        files=image.files,
-        notes=[*image.notes, "read this grey image as colour, like most of the others"],
-    )
 
 
 def _for_each(paths: Sequence[Path], work: Callable[[Path], Any]) -> list[Any]:

@@ -46,9 +46,9 @@ class Sensor:
 
     def matched(self, image: Image) -> Image:
         """The image as this sensor would have given it, or an error if it is of another kind."""
-        data = image.data
-        if self.is_colour and image.n_channels == 1:  # a black-and-white photo among colour ones
-            data = np.repeat(image.cube, 3, axis=-1)
+        ours, theirs = self.wavelengths, image.wavelengths
+        if self.is_colour and image.n_channels == 1:
+            image = grey_as_colour(image)
         elif image.n_channels != self.n_channels:
             raise InputError(
                 f"the model is for {self.n_channels} band(s) and this image has {image.n_channels}; "
@@ -56,14 +56,13 @@ class Sensor:
             )
         if (len(image.shape) == 3) != self.is_volume:
             raise InputError("a model serves either volumes or flat images; fit another one for this input")
-        ours, theirs = self.wavelengths, image.wavelengths
         if ours is not None and theirs is not None and not np.allclose(ours, theirs, rtol=0.02):
             raise InputError("the image's wavelengths are not the model's; resample it, or fit another model")
-        if self.white and data.dtype.name != self.dtype:  # the same photo at another bit depth
-            white = Sensor.of(Image(data, image.mask, channel_axis=-1)).white
-            data = data * (self.white / (white or self.white))
-        if data is image.data:
+        if not self.white or image.data.dtype.name == self.dtype:
             return image
+        # The same photo at another bit depth.
+        white = Sensor.of(Image(image.data, image.mask, channel_axis=-1)).white
+        data = image.data * (self.white / (white or self.white))
         kept = {"georeference": image.georeference, "spacing": image.spacing, "files": image.files}
         return Image(data, image.mask, channel_axis=-1, **kept)  # type: ignore[arg-type]
 
@@ -115,6 +114,19 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model: {self.n_classes} class(es), {self.feature.name} features, {self.method.name}>"
+
+
+def grey_as_colour(image: Image) -> Image:
+    """A black-and-white photo reads as one band, but belongs with the colour ones around it."""
+    return Image(
+        np.repeat(image.cube, 3, axis=-1),
+        image.mask,
+        channel_axis=-1,
+        georeference=image.georeference,
+        spacing=image.spacing,
+        files=image.files,
+        notes=[*image.notes, "read this grey image as colour, like most of the others"],
+    )
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

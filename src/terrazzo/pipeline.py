@@ -12,7 +12,6 @@ from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.image import ChannelAxis, Image
 from terrazzo.core.partition import Partition
-from terrazzo.core.sample import draw_sample
 from terrazzo.core.threads import use_workers
 from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.choice import FeatureOption, choose_feature
@@ -156,6 +155,6 @@ def _encode(
     prepared = feature.prepare(image)
     if not prepared.mask.any():
         return None, encoder
-    encoder = encoder or feature.fit(draw_sample(prepared.cube, prepared.mask, feature.sample_size, seed))
+    encoder = encoder or feature.fit_to(prepared, seed)
     field = encoder.encode(prepared)
     return in_setting(field, image) if field.mask.any() else None, encoder

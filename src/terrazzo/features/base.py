@@ -45,12 +45,16 @@ class Feature(ABC):
     @abstractmethod
     def fit(self, sample: Sample) -> Encoder: ...
 
+    def fit_to(self, prepared: Image, seed: int) -> Encoder:
+        """Fit to a sample of one prepared image, which must have a valid pixel."""
+        return self.fit(draw_sample(prepared.cube, prepared.mask, self.sample_size, seed))
+
     def field_of(self, image: Image, seed: int = 0) -> Field | None:
         """Prepare, fit and encode one image; None if it has no valid pixel."""
         prepared = self.prepare(image)
         if not prepared.mask.any():
             return None
-        return self.fit(draw_sample(prepared.cube, prepared.mask, self.sample_size, seed)).encode(prepared)
+        return self.fit_to(prepared, seed).encode(prepared)
 
     def region_columns(self, image: Image, partition: Partition) -> Columns:
         """What this feature adds to the table of regions."""

@@ -1,6 +1,5 @@
 """What a file says about itself, before any value is loaded."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,10 +71,6 @@ class Raster:
     @property
     def whole(self) -> Window:
         return slice(0, self.shape[-2]), slice(0, self.shape[-1])
-
-    @property
-    def stored_bytes(self) -> int:
-        return math.prod(self.shape) * len(self.bands) * self.dtype.itemsize
 
     def shape_of(self, window: Window) -> tuple[int, ...]:
         return (*self.shape[:-2], *(span.stop - span.start for span in window))

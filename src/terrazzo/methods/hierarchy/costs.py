@@ -15,7 +15,7 @@ LENGTH, CONTRAST, COARSE, COLOUR_STEP, TEXTURE_STEP, SEPARATION = range(6)  # an
 COLOUR_WORDS, TEXTURE_WORDS = 64, 32
 LEVELS_PER_OCTAVE = 2.0  # so that doubling `scale` about doubles the regions' width
 _DISTINCT = 5.0**2  # squared deviations of its surroundings, from which a region stands on its own
-_FEWEST, _AMPLE = 3, 64  # pixels that takes, if the surroundings are one region, and if they are not
+_FEWEST, _AMPLE = 3, 64  # pixels: the fewest that stand on their own, and enough to judge an edge by
 _SHARP = 0.7  # the contrast along a boundary that is a step, not a slope
 _FLAT = 0.5**2  # the least variance credited to a region: rounding, and the blocks of a JPEG
 
