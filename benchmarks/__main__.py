@@ -17,6 +17,7 @@ NAMES = [
     "outputs",
     "report",
     "tiles",
+    "sweep",
 ]
 
 for name in sys.argv[1:] or NAMES:
