@@ -35,13 +35,13 @@ from .io.reading import read as read
 from .io.writing.outputs import Outputs as Outputs
 from .line_segments import Lines as Lines
 from .line_segments import lines as lines
+from .methods.ballot import Cluster as Cluster
 from .methods.fsd.method import FSD as FSD
 from .methods.gt import GT as GT
 from .methods.hierarchy.method import Hierarchy as Hierarchy
 from .methods.kmeans import KMeans as KMeans
 from .methods.meanshift import MeanShift as MeanShift
 from .methods.spectral import Spectral as Spectral
-from .methods.voting import Cluster as Cluster
 from .model import Model as Model
 from .model import load_model as load_model
 from .pipeline import clusters as clusters

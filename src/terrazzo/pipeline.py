@@ -18,11 +18,12 @@ from terrazzo.features.choice import FeatureOption, choose_feature
 from terrazzo.features.setting import in_setting
 from terrazzo.io.coordinates import origin_of
 from terrazzo.io.reading import as_image
+from terrazzo.methods.ballot import Cluster
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.choice import choose_method
 from terrazzo.methods.counts import conformed
 from terrazzo.methods.records import parameters_of
-from terrazzo.methods.voting import Cluster, VotingMethod
+from terrazzo.methods.voting import VotingMethod
 from terrazzo.model import Model
 from terrazzo.regions.components import partition_of
 from terrazzo.segmentation import Segmentation

@@ -8,8 +8,9 @@ import numpy as np
 from terrazzo.clustering.modes import find_cluster, label_clusters, new_search
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import kernel
+from terrazzo.methods.ballot import Ballot, Cluster
 from terrazzo.methods.base import Request
-from terrazzo.methods.voting import Ballot, Cluster, VotingMethod
+from terrazzo.methods.voting import VotingMethod
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class GT(VotingMethod):
 
     def clusters(self, ballot: Ballot, request: Request) -> Iterator[Cluster]:
         counts, neighbours = _all_votes(ballot), ballot.histogram.neighbours
+        valley, eligible = ballot.binning.valley, ballot.bins_within(self.within)
         voters = np.argsort(ballot.bins, axis=None, kind="stable")[ballot.bins.size - counts.sum() :]
         stops = np.cumsum(counts)
         search, taken = new_search(len(counts)), np.zeros(len(counts), np.int32)
@@ -31,25 +33,24 @@ class GT(VotingMethod):
             if counts[root] < (self.min_peak or 1):
                 return
             if not taken[root]:
-                members = search.members[
-                    : find_cluster(counts, neighbours, search, ballot.valley, root, taken)
-                ]
+                members = search.members[: find_cluster(counts, neighbours, search, valley, root, taken)]
                 taken[members] = root
-                if ballot.eligible[root]:
+                if eligible[root]:
                     pixels = np.concatenate([voters[stops[b] - counts[b] : stops[b]] for b in members])
                     yield ballot.cluster(root, counts[root], np.sort(pixels))
 
     def label(self, ballot: Ballot, request: Request) -> Labels:
         counts, neighbours = _all_votes(ballot), ballot.histogram.neighbours
+        (grid, _, valley, noise), eligible = ballot.binning, ballot.bins_within(self.within)
         order, roots = _by_salience(counts), np.zeros(len(counts), np.int32)
-        label_clusters(counts, neighbours, new_search(len(counts)), ballot.valley, order, roots)
+        label_clusters(counts, neighbours, new_search(len(counts)), valley, order, roots)
         modes = order[(roots[order] == order) & (counts[order] > 0)]
-        if ballot.valley.deviations and ballot.noise.any():
+        if valley.deviations and noise.any():
             # A few stray votes in the tails are no mode, though empty bins part them from the rest.
-            real = max(1, np.count_nonzero(counts[modes] > ballot.valley.deviations**2))
-            _adopt_strays(roots, modes[:real], modes[real:], ballot.histogram.coordinates, ballot.grid.turn)
+            real = max(1, np.count_nonzero(counts[modes] > valley.deviations**2))
+            _adopt_strays(roots, modes[:real], modes[real:], ballot.histogram.coordinates, grid.turn)
             modes = modes[:real]
-        modes = modes[ballot.eligible[modes] & (counts[modes] >= (self.min_peak or 1))]
+        modes = modes[eligible[modes] & (counts[modes] >= (self.min_peak or 1))]
         if self.max_share:
             sizes = np.bincount(roots, counts)[modes]
             modes = modes[np.cumsum(sizes) - sizes < self.max_share * counts.sum()]

@@ -1,79 +1,31 @@
-"""What GT and FSD share: their settings, the histogram that pixels vote in, and partial results."""
+"""The settings that GT and FSD share, and what each of them does to a run."""
 
 import itertools
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
 from terrazzo.clustering.binning import choose_grid, periodic_grid
-from terrazzo.clustering.histogram import Grid, Histogram, build_histogram
+from terrazzo.clustering.histogram import Grid
 from terrazzo.clustering.modes import Valley
-from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.arrays import Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.core.partition import Partition
 from terrazzo.core.sample import Sample
+from terrazzo.methods.ballot import DIMENSIONS, Ballot, Binning, Cluster
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.counts import has_enough
 from terrazzo.regions.coherence import is_scattered
 from terrazzo.regions.components import connected_components, partition_of
 
 _RADII = {4: 1.0, 8: 2**0.5, 12: 2.0}
-DIMENSIONS = 3  # of ranked channels: with more, most bins would be nearly empty
 _TRUSTED_BINS = Valley(0.0, 0.0)
 _DOUBTED_BINS = Valley(4.0, 0.1)
-
-
-@dataclass(frozen=True, eq=False)
-class Cluster:
-    """One unimodal cluster.
-
-    Attributes:
-        mode: the centre of its fullest bin, in the feature's units.
-        peak: the votes in that bin.
-        indices: its pixels, as indices into the flattened image.
-    """
-
-    mode: tuple[float, ...]
-    peak: int
-    indices: Array
-    shape: tuple[int, ...]
-
-    @property
-    def size(self) -> int:
-        return len(self.indices)
-
-    @property
-    def mask(self) -> Mask:
-        """True at the cluster's pixels."""
-        mask = np.zeros(self.shape, bool)
-        mask.flat[self.indices] = True
-        return mask
-
-
-class Ballot(NamedTuple):
-    """A field's votes."""
-
-    field: Field
-    grid: Grid
-    radius: float
-    histogram: Histogram
-    bins: Labels
-    noise: Array  # per axis, in bins
-    valley: Valley
-    centres: Array  # of the bins, in the feature's units
-    eligible: Mask  # the bins where a mode is looked for
-
-    @property
-    def chosen(self) -> dict[str, Any]:
-        return {"bin_size": (self.grid.size * self.field.unit).tolist(), "radius": self.radius}
-
-    def cluster(self, root: int, peak: int, indices: Array) -> Cluster:
-        return Cluster(tuple(self.centres[root].tolist()), int(peak), indices, self.bins.shape)
 
 
 @dataclass(frozen=True)
@@ -131,7 +83,7 @@ class VotingMethod(Method):
 
     def salient_clusters(self, field: Field, request: Request) -> Iterator[Cluster]:
         """`clusters`, up to the first that reaches `max_share` or makes `max_regions` of them."""
-        ballot = self.vote(field, request.scale, request.seed)
+        ballot = self._vote(field, request)
         wanted = (self.max_share or np.inf) * np.count_nonzero(field.mask)
 
         def limited(left: float) -> Iterator[Cluster]:
@@ -158,56 +110,40 @@ class VotingMethod(Method):
         return free and not field.resolution and is_scattered(partition)
 
     def _attempt(self, field: Field, request: Request) -> tuple[Ballot, Partition]:
-        ballot = self.vote(field, request.scale, request.seed)
+        ballot = self._vote(field, request)
         classes = self.label(ballot, request)
         return ballot, partition_of(
             _first_regions(classes, self.max_regions) if self.max_regions else classes
         )
 
-    def vote(self, field: Field, scale: float, seed: int, sample: Sample | None = None) -> Ballot:
-        """`sample` stands in for the field's own, where the field is a part of a larger one."""
+    def _vote(self, field: Field, request: Request) -> Ballot:
         field = field.leading(DIMENSIONS)
-        dimensions, sample = len(field.values), sample or field.sample(seed)
-        if self.bin_size is None and field.resolution:
+        return Ballot.cast(field, self.binning(field, field.sample(request.seed), request.scale))
+
+    def binning(self, field: Field, sample: Sample, scale: float) -> Binning:
+        """For a field's leading `DIMENSIONS`. Only its units are read; `sample` shows its values."""
+        dimensions, valley = len(field.values), _TRUSTED_BINS
+        if self.bin_size is not None:
+            grid = _grid_of(self.bin_size, field)
+        elif field.resolution:
             sizes = np.full(dimensions, field.resolution * scale)
-            grid, valley = periodic_grid(-sizes / 2, sizes, field.periods), _TRUSTED_BINS
-        elif self.bin_size is None:
-            grid, valley = (
-                choose_grid(sample, field.periods, max(scale, self.finest_bins), field.emphasis),
-                _DOUBTED_BINS,
-            )
+            grid = periodic_grid(-sizes / 2, sizes, field.periods)
         else:
-            sizes = np.array(self.bin_size, np.float64, ndmin=1)
-            if len(sizes) not in (1, dimensions):
-                raise InputError(f"bin_size has {len(sizes)} entries; give one, or {dimensions}")
-            sizes = np.broadcast_to(sizes, dimensions)
-            # Edges lie just below the multiples of the size, so that rounding moves no whole number.
-            origin = (-(field.origin % sizes) - sizes / 1024) / field.unit
-            grid, valley = periodic_grid(origin, sizes / field.unit, field.periods), _TRUSTED_BINS
+            grid = choose_grid(sample, field.periods, max(scale, self.finest_bins), field.emphasis)
+            valley = _DOUBTED_BINS
         touching = dimensions**0.5 if dimensions <= 4 else 1.0  # in more dimensions, too many bins touch
         radius = self.radius or _RADII.get(self.neighbourhood or 0, touching)
-        histogram, bins = build_histogram(field.values, field.mask, grid, radius)
-        if field.uncertain is not None:
-            histogram.counts[:] -= np.bincount(bins[field.uncertain], minlength=len(histogram.counts))
-        centres = field.origin + field.unit * (grid.origin + (histogram.coordinates + 0.5) * grid.size)
-        angles = field.periods > 0
-        centres[:, angles] %= field.periods[angles] * field.unit
-        eligible = self._eligible(centres, grid.size * field.unit / 2, angles)
-        return Ballot(
-            field, grid, radius, histogram, bins, sample.noise / grid.size, valley, centres, eligible
-        )
+        return Binning(grid, radius, valley, sample.noise / grid.size)
 
-    def _eligible(self, centres: Array, half_bin: Array, angles: Mask) -> Mask:
-        if self.within is None:
-            return np.ones(len(centres), bool)
-        box = np.array(self.within, object, ndmin=2)
-        if box.shape != (len(angles), 2) or not all(np.isscalar(end) and np.isreal(end) for end in box.flat):
-            raise InputError(f"within={self.within!r} must give {len(angles)} (low, high) pair(s) of numbers")
-        low, high = box.astype(np.float64).T
-        if (~(low <= high) & ~angles).any():
-            raise InputError(f"within={self.within!r} has a low end above its high end; swap them")
-        above, below = centres + half_bin >= low, centres - half_bin <= high
-        return np.asarray(np.where(low <= high, above & below, above | below).all(axis=1))
+
+def _grid_of(bin_size: float | Sequence[float], field: Field) -> Grid:
+    sizes, dimensions = np.array(bin_size, np.float64, ndmin=1), len(field.values)
+    if len(sizes) not in (1, dimensions):
+        raise InputError(f"bin_size has {len(sizes)} entries; give one, or {dimensions}")
+    sizes = np.broadcast_to(sizes, dimensions)
+    # Edges lie just below the multiples of the size, so that rounding moves no whole number.
+    origin = (-(field.origin % sizes) - sizes / 1024) / field.unit
+    return periodic_grid(origin, sizes / field.unit, field.periods)
 
 
 def _first_regions(classes: Labels, count: int) -> Labels:

@@ -12,12 +12,12 @@ from terrazzo.clustering.points import planes_of
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
 from terrazzo.io.reading.raster import Window
+from terrazzo.methods.ballot import DIMENSIONS, Ballot
 from terrazzo.methods.base import Request
 from terrazzo.methods.counts import group_by_means, merge_alike
 from terrazzo.methods.gt import GT
 from terrazzo.methods.hierarchy.classes.areas import sum_rows
 from terrazzo.methods.kmeans import CentreMethod, Centres
-from terrazzo.methods.voting import DIMENSIONS
 from terrazzo.regions.adjacency import NO_EDGES, find_edges
 from terrazzo.regions.components import connected_components, in_scan_order, partition_of
 from terrazzo.regions.merging import Nodes, measure_nodes
@@ -83,7 +83,8 @@ def _learn_modes(fields: Fields, method: GT, request: Request) -> tuple[Labeller
     """Add up the blocks' histograms, and let each bin vote once with the weight of its pixels."""
     example = fields.example.leading(DIMENSIONS)
     sample = fields.sample(lambda field: field.leading(DIMENSIONS).values)
-    grid = method.vote(example, request.scale, request.seed, sample).grid
+    binning = method.binning(example, sample, request.scale)
+    grid = binning.grid
     cells: Array = np.empty((0, len(grid.size)), np.int32)
     counts: Array = np.empty(0)
     count_block = partial(_count_block, fields.encoding, grid)
@@ -93,7 +94,7 @@ def _learn_modes(fields: Fields, method: GT, request: Request) -> tuple[Labeller
         cells, counts = both[first], np.bincount(inverse, np.concatenate([counts, more_counts]))
     middles = np.ascontiguousarray((grid.origin + (cells + 0.5) * grid.size).T[:, None], np.float32)
     voters = replace(example, values=middles, mask=np.ones((1, len(cells)), bool))
-    ballot = method.vote(voters, request.scale, request.seed, sample)
+    ballot = Ballot.cast(voters, binning)
     ballot.histogram.counts[:] = np.bincount(ballot.bins[0], counts)
     labeller = partial(_of_bins, grid, cells, method.label(ballot, request)[0])
     mosaic = fields.mosaic()

@@ -8,12 +8,13 @@ import numpy as np
 from terrazzo.clustering.modes import new_search
 from terrazzo.core import progress
 from terrazzo.core.arrays import Array, Labels
+from terrazzo.methods.ballot import Ballot, Cluster
 from terrazzo.methods.base import Request
 from terrazzo.methods.fsd.growth import drop_crumbs, flood_rest, settle_boundaries
 from terrazzo.methods.fsd.projection import Rules
 from terrazzo.methods.fsd.rounds import Round, accept_remainder, run_rounds
 from terrazzo.methods.fsd.state import SPECK, new_canvas, new_models, new_votes, unpadded
-from terrazzo.methods.voting import Ballot, Cluster, VotingMethod
+from terrazzo.methods.voting import VotingMethod
 from terrazzo.regions.components import connected_components
 
 _WORK_PER_CALL = 2_000_000  # pixels; between calls, progress and Ctrl-C get their turn
@@ -33,12 +34,12 @@ class FSD(VotingMethod):
     finest_bins = 0.5  # in finer bins no cluster has solid components, and the result would get coarser
 
     def clusters(self, ballot: Ballot, request: Request) -> Iterator[Cluster]:
-        run = _Run(ballot, request, self.min_peak)
+        run = _Run(ballot, request, self)
         while (last := run.advance(0)).root:
             yield from (ballot.cluster(last.root, last.peak, pixels) for pixels in run.accepted(last))
 
     def label(self, ballot: Ballot, request: Request) -> Labels:
-        run = _Run(ballot, request, self.min_peak)
+        run = _Run(ballot, request, self)
         watched = self.max_share or self.max_regions
         while (last := run.advance(0 if watched else _WORK_PER_CALL)).root:
             progress.report("clustering", run.share_labelled)
@@ -55,21 +56,22 @@ class FSD(VotingMethod):
 class _Run:
     """One run of Algorithm 2."""
 
-    def __init__(self, ballot: Ballot, request: Request, min_peak: int | None) -> None:
-        self.ballot, self.min_peak = ballot, int(min_peak or 1)
+    def __init__(self, ballot: Ballot, request: Request, method: FSD) -> None:
+        self.ballot, self.min_peak = ballot, int(method.min_peak or 1)
+        self.eligible = ballot.bins_within(method.within)
         self.pixels = int(np.count_nonzero(ballot.field.mask))
         evidence = max(_LEAST_EVIDENCE, _EVIDENCE_SHARE * self.pixels)
         outlined, speck = min(evidence, _AMPLE_EVIDENCE), max(1, _SPECK_SHARE * self.pixels)
         sizes = (evidence, max(outlined, speck), speck) if ballot.field.is_view else (outlined, outlined, 1)
-        self.rules = Rules(ballot.valley, *(max(1, int(size * request.scale**2)) for size in sizes))
+        self.rules = Rules(ballot.binning.valley, *(max(1, int(size * request.scale**2)) for size in sizes))
         self.canvas = new_canvas(ballot.bins, ballot.field.uncertain, self.rules.outlined)
         self.votes = new_votes(ballot.histogram, self.canvas)
-        self.models = new_models(ballot.histogram, ballot.grid.turn, ballot.noise)
+        self.models = new_models(ballot.histogram, ballot.binning.grid.turn, ballot.binning.noise)
         self.search = new_search(len(self.votes.counts))
 
     def advance(self, work: int) -> Round:
         state = (self.canvas, self.votes, self.models, self.search, self.rules)
-        return run_rounds(*state, self.ballot.eligible, self.min_peak, work)
+        return run_rounds(*state, self.eligible, self.min_peak, work)
 
     def complete(self) -> None:
         """Give a label to every pixel that the rounds left."""
