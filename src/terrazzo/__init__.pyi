@@ -13,6 +13,7 @@ from .core.errors import TerrazzoError as TerrazzoError
 from .core.errors import WriteError as WriteError
 from .core.image import Georeference as Georeference
 from .core.image import Image as Image
+from .core.image import Orientation as Orientation
 from .features.bands import Bands as Bands
 from .features.chromaticity import Chromaticity as Chromaticity
 from .features.colour import Colour as Colour

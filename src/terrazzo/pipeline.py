@@ -104,7 +104,7 @@ def segment(
     parameters = parameters_of(
         grouping, feature, encoder, request, outcome.chosen, from_model=model is not None
     )
-    return Segmentation(image, outcome.partition, parameters, feature, outcome.layers, origin)
+    return Segmentation(feature.titled(image), outcome.partition, parameters, feature, outcome.layers, origin)
 
 
 def _learn_and_apply(

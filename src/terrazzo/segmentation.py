@@ -191,8 +191,9 @@ class Segmentation:
     ) -> None:
         """Write one file, under the rules of `save`, in the format that its suffix names.
 
-        "regions" and "classes" go to .tif, .png, .img (ENVI), .npy or .csv, and "regions" also to .gpkg or
-        .geojson; "spectra" to .csv, .png, .svg or .pdf; "preview" to .png or .jpg; "report" to .html.
+        "regions" and "classes" go to .tif, .png, .img (ENVI), .nii.gz, .npy or .csv, and "regions" also to
+        .gpkg or .geojson; "spectra" to .csv, .png, .svg or .pdf; "preview" to .png or .jpg; "report" to
+        .html.
         """
         write_file(
             Path(path),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from results import CONTROL_POINTS, NORTH_UP, SKEWED, patches, result_of
 
-from terrazzo import Georeference, Image, InputError, Segmentation
+from terrazzo import Georeference, Image, InputError, Segmentation, segment
 from terrazzo.core.partition import Partition
 from terrazzo.report.tables import band_titles
 
@@ -74,3 +74,10 @@ def test_no_regions_give_no_rows(place):
     empty = result_of(0 * patches(), georeference=place)
     assert len(empty.table()) == len(empty.class_table()) == 0
     assert list(empty.table()) == list(result_of(georeference=place).table())
+
+
+def test_the_bands_of_points_are_x_y_and_z():
+    x, y = np.meshgrid(np.arange(40.0), np.arange(30.0))
+    result = segment(np.dstack([x, y, np.full_like(x, 50)]), features="range")
+    assert result.table().loc[0, ["mean_x", "mean_y", "mean_z"]].tolist() == pytest.approx([19.5, 14.5, 50])
+    assert result.spectra()["band"].tolist() == ["x", "y", "z"]

@@ -11,6 +11,8 @@ SAME = {
     "indexed": ",wl,a,b\n0,400,0.1,0.5\n1,500,0.2,0.6\n2,600,0.3,0.7\n",
     "last": "a,b,Wavelength (nm)\n10%,50%,400\n20%,60%,500\n30%,70%,600\n",
     "across": "sample,400 nm,500 nm,600 nm\na,0.1,0.2,0.3\nb,0.5,0.6,0.7\n",
+    "total curve": "sample,400,500,600\na,0.1,0.2,0.3\nb,0.5,0.6,0.7\nTotal,0.6,0.8,1.0\n",
+    "totals": "nm,a,b,Mean\n400,0.1,0.5,0.3\n500,0.2,0.6,0.4\n600,0.3,0.7,0.5\nSum:,0.6,1.8,1.2\n",
     "spaces": "# exported\nnm  a  b\n400  0.1  0.5\n500  0.2  0.6\n600  0.3  0.7\n",
 }
 
@@ -31,6 +33,10 @@ def test_every_form_gives_the_same_curves(tmp_path, form):
 @pytest.mark.parametrize("text", ["400,120\n500,130\n600,110\n", "400,500,600\n120,130,110\n"])
 def test_large_values_are_not_taken_for_wavelengths(tmp_path, text):
     assert read(tmp_path, text).values.tolist() == [[120, 130, 110]]
+
+
+def test_a_lone_total_is_the_curve(tmp_path):
+    assert read(tmp_path, "nm,total\n400,1\n500,2\n").values.tolist() == [[1, 2]]
 
 
 def test_channels_may_be_named_by_their_wavelengths(tmp_path):

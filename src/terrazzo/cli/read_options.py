@@ -9,7 +9,7 @@ import click
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _AXIS_WORDS = {"auto": "auto", "none": None, "first": 0, "last": -1}
-_KEYWORDS = ("bands", "variable", "channel_axis", "frame", "crop", "white", "dark")
+_KEYWORDS = ("bands", "variable", "channel_axis", "frame", "crop", "white", "dark", "icc")
 
 
 def _parse_axis(context: click.Context, parameter: click.Parameter, text: str) -> int | str | None:
@@ -50,6 +50,7 @@ _OPTIONS = (
     ),
     click.option("--white", type=click.Path(path_type=Path), help="White reference, for reflectance."),
     click.option("--dark", type=click.Path(path_type=Path), help="Dark reference, subtracted first."),
+    click.option("--icc/--no-icc", default=True, help="Convert colours to sRGB by the file's ICC profile."),
 )
 
 

@@ -73,7 +73,7 @@ _PATH = click.Path(path_type=Path, readable=False)
     "--spectra", is_flag=True, help="Also write each class's mean spectrum: spectra.csv, spectra.png."
 )
 @click.option(
-    "--labels", metavar="FORMAT", help="Of the label rasters: tif (the default), png, envi, npy or zarr."
+    "--labels", metavar="FORMAT", help="Of the labels: tif (the default), png, envi, nifti, npy or zarr."
 )
 @click.option("--model", type=_PATH, metavar="FILE", help="Apply a saved model, keeping its class numbers.")
 @click.option("--save-model", type=_PATH, metavar="FILE", help="Save the fitted model here.")

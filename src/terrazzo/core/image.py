@@ -1,7 +1,7 @@
 """An array of measurements, with what is known about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -30,6 +30,30 @@ class Georeference:
     rpcs: tuple[tuple[str, str], ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class Orientation:
+    """Where a volume lies in a scanner or an atlas, as NIfTI records it.
+
+    `sform` and `qform` are 4 x 4 matrices from the indices of a voxel, in the order of the image's axes, to
+    x, y and z in `unit`. Each has NIfTI's code for its space, where 0 is "not given".
+    """
+
+    sform: Array
+    qform: Array
+    sform_code: int = 2
+    qform_code: int = 2
+    unit: str = "mm"
+
+    @property
+    def affine(self) -> Array:
+        """The matrix that most viewers use."""
+        return self.qform if self.qform_code and not self.sform_code else self.sform
+
+    def of_part(self, to_whole: Array) -> "Orientation":
+        """That of a crop or a slice, given the 4 x 4 matrix from its indices to this volume's."""
+        return replace(self, sform=self.sform @ to_whole, qform=self.qform @ to_whole)
+
+
 class Image:
     """A picture, raster or volume.
 
@@ -39,6 +63,7 @@ class Image:
         band_names, wavelengths: one per channel (wavelengths in nanometres), or None.
         georeference: None unless the raster is placed on the ground.
         spacing: the size of a pixel along each spatial axis, or None.
+        orientation: None unless the volume is placed in a scanner.
         is_colour: whether the channels are sRGB red, green and blue; by default, whether there are three.
         files: every file the image was read from, the named one first.
         notes: what the reader decided that the user should know, such as a dropped band.
@@ -54,6 +79,7 @@ class Image:
         wavelengths: ArrayLike | None = None,
         georeference: Georeference | None = None,
         spacing: Sequence[float] | None = None,
+        orientation: Orientation | None = None,
         is_colour: bool | None = None,
         files: Sequence[Path] = (),
         notes: Sequence[str] = (),
@@ -67,6 +93,7 @@ class Image:
         self.wavelengths = None if wavelengths is None else np.array(wavelengths, np.float64, ndmin=1)
         self.georeference = georeference
         self.spacing = None if spacing is None else tuple(float(size) for size in spacing)
+        self.orientation = orientation
         self.is_colour = self.n_channels == 3 and is_colour is not False
         self.files = tuple(files)
         self.notes = tuple(notes)

@@ -56,6 +56,10 @@ class Feature(ABC):
             return None
         return self.fit_to(prepared, seed).encode(prepared)
 
+    def titled(self, image: Image) -> Image:
+        """The image that a result keeps: this one, with its bands named if only the feature knows them."""
+        return image
+
     def region_columns(self, image: Image, partition: Partition) -> Columns:
         """What this feature adds to the table of regions."""
         return {}

@@ -37,6 +37,10 @@ class Quantised(Shift, Feature):
         prepared: Image = self.feature.prepare(image)
         return prepared
 
+    def titled(self, image: Image) -> Image:
+        titled: Image = self.feature.titled(image)
+        return titled
+
     def fit(self, sample: Sample) -> Encoder:
         inner: Encoder = self.feature.fit(sample)
         radius = self.range_radius

@@ -18,9 +18,8 @@ def read_labels(path: Path, variable: str | None = None) -> list[Array]:
     with contextlib.suppress(Exception):
         if variable is None and (labellings := _not_an_image(path)):
             return labellings
-    image = read(
-        path, variable=variable, channel_axis=None if path.suffix.lower() in _BARE_ARRAYS else "auto"
-    )
+    is_bare = path.suffix.lower() in _BARE_ARRAYS
+    image = read(path, variable=variable, channel_axis=None if is_bare else "auto", icc=False)
     labels = image.data
     if image.is_colour and labels.dtype.kind == "u" and labels.itemsize <= 2:
         labels = labels @ (1 << 8 * labels.itemsize * np.arange(3))

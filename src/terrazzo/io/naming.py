@@ -1,4 +1,4 @@
-"""Names for results, from the names of their inputs."""
+"""The parts of a file's name, and names for results from those of their inputs."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,11 @@ from pathlib import Path
 def stem_of(path: Path) -> str:
     """A file's name without its format: `scan` for scan.png and for scan.nii.gz."""
     return Path(path.name.removesuffix(".gz")).stem
+
+
+def suffix_of(path: Path) -> str:
+    """A file's format, in lower case: `.png`, or `.nii.gz`."""
+    return ".nii.gz" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
 
 
 def distinct_names(paths: Sequence[Path], reserved: Iterable[str]) -> list[str]:

@@ -21,6 +21,7 @@ _NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(nm|%)?", re.I
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _WAVELENGTH_TITLE = re.compile(r"wave|lambda|λ|\b(wl|nm)\b", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")  # but not a spreadsheet's error, such as #REF!
+_SUMMARY = re.compile(r"(grand |sub-?)?(totals?|sum|mean|average):?", re.IGNORECASE)
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 
 
@@ -107,9 +108,12 @@ class _Sheet(NamedTuple):
         first = above if is_data and not _WAVELENGTH_TITLE.search(self.cells[above, column]) else body[0]
         for row in range(first, len(self.cells)):
             missing = [place for place in (column, *kept) if np.isnan(self.numbers[row, place])]
-            if 0 < len(missing) <= len(kept):
+            if 0 < len(missing) <= len(kept) and not _SUMMARY.fullmatch(self.cells[row, column]):
                 line, cell = self.lines[row, missing[0]], self.cells[row, missing[0]]
                 raise InputError(f"line {line} has {cell!r} where a number should be; correct or remove it")
+        is_summary = [any(map(_SUMMARY.fullmatch, self.cells[: body[0], other])) for other in kept]
+        if is_summary.count(False) > 1:  # beside a single curve, or none, it is what was measured
+            kept = [other for other, dropped in zip(kept, is_summary, strict=True) if not dropped]
         headers = (row.tolist() for row in self.cells[: body[0], kept])
         names = next((row for row in headers if all(row) and len(set(row)) == len(row)), None)
         return Curves(self.numbers[body, column], self.numbers[body][:, kept].T, names)

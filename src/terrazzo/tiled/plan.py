@@ -102,7 +102,7 @@ class Plan:
 
 
 def _needed(source: Any, reading: Mapping[str, Any]) -> int:
-    request = Request(reading.get("variable"), reading.get("channel_axis", "auto"), reading.get("frame"))
+    request = Request.of(reading)
     with open_raster(source, request) as raster:
         if raster.decoded_bytes:  # it can only be read whole
             return 0

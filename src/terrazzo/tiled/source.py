@@ -146,7 +146,7 @@ def _absolute(source: Any) -> Any:
 def _from_raster(
     source: Any, channel_axis: ChannelAxis, variable: Any = None, frame: Any = None, **reading: Any
 ) -> Source:
-    opened = _OpenRaster(source, Request(variable, channel_axis, frame))
+    opened = _OpenRaster(source, Request(variable, channel_axis, frame, reading.get("icc", True)))
     raster = opened.raster
     crop = choose_window(raster, reading.get("crop"))
     _check_shape(raster.shape_of(crop))

@@ -1,5 +1,6 @@
 """xarray objects and NetCDF files."""
 
+import netCDF4
 import numpy as np
 import pytest
 import rasterio.shutil
@@ -106,4 +107,23 @@ def test_a_short_classic_file_is_refused(tmp_path):
     xr.DataArray(np.ones((40, 40)), dims=("y", "x")).to_netcdf(path, format="NETCDF3_CLASSIC")
     path.write_bytes(path.read_bytes()[:9000])
     with pytest.raises(tz.ReadError, match="9000 bytes"):
+        tz.read(path)
+
+
+@pytest.mark.parametrize("version", ["CLASSIC", "64BIT_OFFSET", "64BIT_DATA"])
+@pytest.mark.parametrize(("n_steps", "others"), [(3, []), (None, []), (None, ["clock"])])
+def test_a_classic_file_cut_by_one_value_is_refused(tmp_path, rng, version, n_steps, others):
+    values, path = rng.integers(1, 999, (3, 5, 7), np.int16), tmp_path / "a.nc"
+    with netCDF4.Dataset(path, "w", format=f"NETCDF3_{version}") as dataset:
+        dataset.history = "a header much longer than the cut " * 9
+        for name, length in (("time", n_steps), ("y", 5), ("x", 7)):
+            dataset.createDimension(name, length)
+        for name in others:
+            dataset.createVariable(name, "i1", ("time",))[:] = [1, 2, 3]
+        dataset.createVariable("cube", "i2", ("time", "y", "x"))[:] = values
+    assert_array_equal(tz.read(path).data, values)
+    content = path.read_bytes()
+    end = content.rindex(values[-1].astype(">i2").tobytes()) + values[-1].nbytes
+    path.write_bytes(content[: end - 1])
+    with pytest.raises(tz.ReadError, match=f"holds {end - 1} bytes, but its header declares {end};"):
         tz.read(path)

@@ -53,6 +53,13 @@ class Range(Feature):
     def fit(self, sample: Sample) -> Encoder:
         return Planes(np.array(self.intrinsics or (), np.float64), float(self.tolerance))
 
+    def titled(self, image: Image) -> Image:
+        if image.n_channels != 3 or image.band_names:
+            return image
+        points = image.holding(image.data, image.mask)
+        points.band_names, points.is_colour = ("x", "y", "z"), False
+        return points
+
     def region_columns(self, image: Image, partition: Partition) -> Columns:
         return describe_planes(self.prepare(image), checked_intrinsics(self.intrinsics), partition)
 

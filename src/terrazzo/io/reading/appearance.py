@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from terrazzo.core.arrays import Array
+from terrazzo.core.threads import map_spans
 from terrazzo.io.reading.alpha import full_scale
 from terrazzo.io.reading.nodata import valid_pixels
-from terrazzo.io.reading.raster import Band, Block, Raster, Window, as_index, both
+from terrazzo.io.reading.raster import Band, Block, Raster, Window, both
 
 ORIENTATION_TAG = 274  # in TIFF and in EXIF
 
@@ -32,8 +33,16 @@ def from_inks(raster: Raster) -> Raster:
 
     def fetch(bands: Sequence[int], window: Window) -> Block:
         inks, mask = raster.fetch(range(4), window)
-        light = (white - inks[..., as_index(bands)]) * (1 - inks[..., 3:] / np.float32(white))
-        return (light if white == 1 else light.round()).astype(inks.dtype), mask
+        light = np.empty((*inks.shape[:-1], len(bands)), inks.dtype)
+
+        def convert(start: int, stop: int) -> None:
+            unblackened = 1 - inks[start:stop, ..., 3] / np.float32(white)
+            for position, band in enumerate(bands):
+                plane = (white - inks[start:stop, ..., band]) * unblackened
+                light[start:stop, ..., position] = plane if white == 1 else plane.round()
+
+        map_spans(convert, len(inks), inks[0].size // 8 + 1)
+        return light, mask
 
     return replace(raster, bands=(Band(),) * 3, fetch=fetch, is_colour=True)
 

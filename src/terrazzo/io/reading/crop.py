@@ -1,10 +1,12 @@
-"""Reading a part of an image, and keeping its place on the ground."""
+"""Reading a part of an image, and keeping its place on the ground or in a scanner."""
 
 from collections.abc import Sequence
 from numbers import Integral
 
+import numpy as np
+
 from terrazzo.core.errors import InputError
-from terrazzo.core.image import Georeference
+from terrazzo.core.image import Georeference, Orientation
 from terrazzo.io.reading.raster import Raster, Window
 
 Crop = Sequence[int]
@@ -47,3 +49,12 @@ def georeference_of(raster: Raster, window: Window) -> Georeference | None:
             for key, value in place.rpcs
         ),
     )
+
+
+def orientation_of(raster: Raster, window: Window) -> Orientation | None:
+    """Where a window lies in the scanner."""
+    if raster.orientation is None:
+        return None
+    shift, row_axis = np.eye(4), len(raster.shape) - 2
+    shift[row_axis : row_axis + 2, 3] = window[0].start, window[1].start
+    return raster.orientation.of_part(shift)

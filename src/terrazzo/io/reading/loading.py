@@ -9,7 +9,7 @@ from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.image import Image
 from terrazzo.core.threads import map_spans
 from terrazzo.io.reading.bands import name_bands
-from terrazzo.io.reading.crop import georeference_of
+from terrazzo.io.reading.crop import georeference_of, orientation_of
 from terrazzo.io.reading.nodata import empty_bands, has_nodata, is_nodata, valid_pixels
 from terrazzo.io.reading.raster import Band, Block, Raster, Window, as_index, both
 
@@ -84,6 +84,7 @@ def to_image(
         wavelengths=wavelengths if has_wavelengths else None,
         georeference=georeference_of(raster, window),
         spacing=raster.spacing,
+        orientation=orientation_of(raster, window),
         is_colour=is_complete and raster.is_colour is not False,
         files=raster.files,
         notes=[*raster.notes, *notes],

@@ -7,11 +7,12 @@ from typing import Any
 
 from terrazzo.core.extras import require
 from terrazzo.io.reading.labelled import describe_variables
+from terrazzo.io.reading.netcdf_classic import require_whole
 from terrazzo.io.reading.raster import Raster, Request
-from terrazzo.io.reading.raw import require_length
 
 
 def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
+    require_whole(path)
     default_fills = require("netCDF4", "formats").default_fillvals
     # Values stay as stored, so that scale and fill value are applied once, as for every other format.
     groups = require("xarray", "formats").open_groups(
@@ -26,12 +27,4 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
     for array, _ in variables.values():
         if array.dtype.kind == "f":  # what was never written holds the library's own fill value
             array.attrs.setdefault("_FillValue", default_fills["f8"])
-    with path.open("rb") as file:
-        if file.read(3) == b"CDF":  # the library pads a short file of the classic format with zeros
-            require_length(path, path.stat().st_size, _classic_length(groups["/"]))
     return replace(describe_variables(variables, request), format="NetCDF")
-
-
-def _classic_length(dataset: Any) -> int:
-    """A lower bound: the values without the header."""
-    return sum(variable.nbytes for variable in dataset.variables.values() if variable.dtype.kind in "iuf")

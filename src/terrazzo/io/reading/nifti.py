@@ -1,8 +1,9 @@
-"""NIfTI and Analyze volumes, through NiBabel. The axes keep the file's order, so its affine still applies."""
+"""NIfTI and Analyze volumes, through NiBabel. The axes keep the file's order."""
 
 import contextlib
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
@@ -10,6 +11,7 @@ from numpy.lib.recfunctions import structured_to_unstructured
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
 from terrazzo.core.extras import require
+from terrazzo.core.image import Orientation
 from terrazzo.io.reading.axes import arrange, decoded
 from terrazzo.io.reading.raster import Raster, Request
 
@@ -34,6 +36,10 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
     axes = "ZYX"[-len(spatial) :] + ("C" if request.frame is None or colours else "T") * len(extras)
     raster = arrange(decoded(shape, np.uint8 if colours else proxy.dtype, decode), axes, request.frame)
     spacing = tuple(float(size) for _, size in spatial)[-len(raster.shape) :]
+    orientation = _orientation(volume)
+    if request.frame is not None and len(raster.shape) < len(spatial):  # one slice across the first axis
+        to_volume = np.array([[0, 0, 1, request.frame - 1], [1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+        orientation = orientation.of_part(to_volume)
     return replace(
         raster,
         format="NIfTI",
@@ -42,5 +48,16 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
             replace(band, scale=float(proxy.slope), offset=float(proxy.inter)) for band in raster.bands
         ),
         spacing=spacing if min(spacing) > 0 else None,
+        orientation=orientation,
         is_colour=bool(colours),
     )
+
+
+def _orientation(volume: Any) -> Orientation:
+    header = volume.header
+    if not hasattr(header, "get_sform"):  # Analyze
+        return Orientation(volume.affine, volume.affine)
+    (sform, sform_code), (qform, qform_code) = header.get_sform(coded=True), header.get_qform(coded=True)
+    forms = (volume.affine if form is None else form for form in (sform, qform))
+    unit = {1: "meter", 2: "mm", 3: "micron"}.get(int(header["xyzt_units"]) % 8, "unknown")
+    return Orientation(next(forms), next(forms), sform_code, qform_code, unit)

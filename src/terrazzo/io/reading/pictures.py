@@ -20,6 +20,7 @@ from terrazzo.io.reading.appearance import ORIENTATION_TAG, upright
 from terrazzo.io.reading.axes import Stored, arrange, decoded, frame_index
 from terrazzo.io.reading.flow import describe_kitti, is_kitti
 from terrazzo.io.reading.logs import collected_log
+from terrazzo.io.reading.profiles import as_rgb
 from terrazzo.io.reading.raster import Raster, Request
 
 _PNG_DEPTH_AT, _PNG_COLOUR_BIT = 24, 2
@@ -43,15 +44,13 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
             return describe_kitti(values, request)
         stored = decoded(stored.shape, stored.dtype, lambda: values)
     raster = arrange(stored, "YXC")
-    if len(raster.bands) in (2, 4):
+    if count > 1 and request.frame is None:
+        raster = replace(raster, notes=(f"read the first of {count} frames; --frame chooses another",))
+    if len(raster.bands) in (2, 4) and picture.mode != "CMYK":
         raster = masked_by(raster, len(raster.bands) - 1)
-    is_partial = count > 1 and request.frame is None
-    return replace(
-        upright(raster, orientation),
-        format=str(picture.format),
-        is_colour=len(raster.bands) == 3,
-        notes=(f"read the first of {count} frames; --frame chooses another",) if is_partial else (),
-    )
+    if len(raster.bands) > 1:
+        raster = as_rgb(raster, picture.info.get("icc_profile") if request.icc else None)
+    return replace(upright(raster, orientation), format=str(picture.format))
 
 
 def _open(file: BinaryIO, start: bytes) -> ImageFile:
@@ -91,7 +90,7 @@ def _png(picture: ImageFile, path: Path, start: bytes) -> Stored:
 
 
 def _other(picture: ImageFile) -> Stored:
-    if picture.mode in ("I", "F"):
+    if picture.mode in ("I", "F", "CMYK"):
         mode = picture.mode
     else:
         mode = ("L" if picture.mode in ("1", "L", "LA") else "RGB") + "A" * picture.has_transparency_data

@@ -1,14 +1,14 @@
 """What a file says about itself, before any value is loaded."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from terrazzo.core.arrays import Array, Mask
-from terrazzo.core.image import ChannelAxis, Georeference
+from terrazzo.core.image import ChannelAxis, Georeference, Orientation
 
 Window = tuple[slice, slice]  # rows and columns, each with a start and a stop; a volume keeps every slice
 Block = tuple[Array, Mask | None]  # stored values, channels last, and the pixels that are not transparent
@@ -22,6 +22,12 @@ class Request:
     variable: str | None = None
     channel_axis: ChannelAxis = "auto"
     frame: int | None = None
+    icc: bool = True
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Request":
+        """The request among keywords of `read`."""
+        return cls(**{field.name: keywords[field.name] for field in fields(cls) if field.name in keywords})
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,7 @@ class Raster:
     files: tuple[Path, ...] = ()
     georeference: Georeference | None = None
     spacing: tuple[float, ...] | None = None
+    orientation: Orientation | None = None
     is_colour: bool | None = None
     notes: tuple[str, ...] = ()
     decoded_bytes: int = 0

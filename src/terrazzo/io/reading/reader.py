@@ -34,6 +34,7 @@ def read(
     crop: Crop | None = None,
     white: Reference | None = None,
     dark: Reference | None = None,
+    icc: bool = True,
     spare_bytes: int = 0,
 ) -> Image:
     """Read a picture, raster, spectral cube or volume.
@@ -46,13 +47,14 @@ def read(
         frame: one time point, page or slice, counted from 1.
         crop: (column, row, width, height) of the part to read; the top left pixel is (0, 0).
         white, dark: references (paths, Images or arrays) that turn counts into reflectance.
+        icc: whether a picture's ICC profile converts its colours to sRGB. With references it never does.
         spare_bytes: memory per pixel that must remain for later work, or the file is refused.
     """
-    request = Request(variable, channel_axis, frame)
+    calibrating = white is not None or dark is not None
+    request = Request(variable, channel_axis, frame, icc and not calibrating)
     with open_raster(source, request) as raster:
         chosen, notes = choose_bands(raster, bands)
         window = choose_window(raster, crop)
-        calibrating = white is not None or dark is not None
         require_memory(raster, chosen, window, as_float=calibrating, spare_bytes=spare_bytes)
         if calibrating:
             return calibrated(raster, chosen, window, notes, white, dark, request)

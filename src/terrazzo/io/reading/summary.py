@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from terrazzo.core.errors import ReadError
-from terrazzo.core.image import Georeference, Image
+from terrazzo.core.image import Georeference, Image, Orientation
 from terrazzo.io.reading.bands import choose_bands
 from terrazzo.io.reading.crop import choose_window
 from terrazzo.io.reading.loading import to_image
@@ -20,10 +20,7 @@ LOADED_UP_TO = 256 << 20  # bytes; a larger file is described from its header
 
 def summarise(source: Any, *, spare_bytes: int = 0, **keywords: Any) -> list[tuple[str, str]]:
     """(topic, fact) pairs about what `read(source, **keywords)` gives."""
-    request = Request(
-        **{key: keywords[key] for key in ("variable", "channel_axis", "frame") if key in keywords}
-    )
-    with open_raster(source, request) as raster:
+    with open_raster(source, Request.of(keywords)) as raster:
         chosen, notes = choose_bands(raster, keywords.get("bands"))
         window = choose_window(raster, keywords.get("crop"))
     shape = raster.shape_of(window)
@@ -48,6 +45,7 @@ def summarise(source: Any, *, spare_bytes: int = 0, **keywords: Any) -> list[tup
         *_storage(raster, [raster.bands[index] for index in chosen], size),
         *values,
         *([("spacing", " x ".join(f"{step:g}" for step in image.spacing))] if image.spacing else []),
+        *([("first voxel", _first_voxel(image.orientation))] if image.orientation else []),
         *(_place(image.georeference) if image.georeference else []),
         *(("note", note) for note in dict.fromkeys([*image.notes, *notes])),
     ]
@@ -95,6 +93,10 @@ def _place(place: Georeference) -> list[tuple[str, str]]:
     if place.rpcs:
         facts.append(("placed by", "rational polynomial coefficients"))
     return facts
+
+
+def _first_voxel(orientation: Orientation) -> str:
+    return ", ".join(f"{coordinate:g}" for coordinate in orientation.affine[:3, 3])
 
 
 def _crs_name(wkt: str) -> str:

@@ -13,10 +13,11 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError, ReadError
 from terrazzo.io.reading.alpha import masked_by, masked_unless_measured
-from terrazzo.io.reading.appearance import ORIENTATION_TAG, converted, from_inks, through_palette, upright
+from terrazzo.io.reading.appearance import ORIENTATION_TAG, converted, through_palette, upright
 from terrazzo.io.reading.axes import Stored, decoded, describe_array, frame_index
 from terrazzo.io.reading.logs import collected_log
 from terrazzo.io.reading.microscopy import with_microscope_tags
+from terrazzo.io.reading.profiles import as_rgb
 from terrazzo.io.reading.raster import Raster, Request
 from terrazzo.io.reading.raw import raw_array
 
@@ -93,7 +94,7 @@ def _describe_series(path: Path, tiff: Any, series: Any, request: Request) -> Ra
     raster = describe_array(_as_bytes(stored), request, _axes(series, request))
     is_display_only = series.kind not in _PLAIN_KINDS  # a microscope's palette tints a measurement
     if not is_display_only or "S" in series.axes:
-        raster = _as_seen(raster, page, is_array=series.kind == "shaped")
+        raster = _as_seen(raster, page, request, is_array=series.kind == "shaped")
     parts = {Path(one.parent.filehandle.path) for one in series if one} if series.is_multifile else set()
     raster = replace(raster, format="TIFF", files=tuple(sorted(parts - {path.resolve()})))
     raster = with_microscope_tags(raster, tiff, series)
@@ -138,7 +139,8 @@ def _describe_pages(tiff: Any, request: Request) -> Raster:
         (len(pages), *page.shape), page.dtype, lambda: np.stack([one.asarray() for one in pages])
     )
     layout = Request(channel_axis=request.channel_axis if len(pages) > 1 else "auto")
-    raster = _as_seen(describe_array(_as_bytes(stored), layout, "I" + page.axes.replace("S", "C")), page)
+    raster = describe_array(_as_bytes(stored), layout, "I" + page.axes.replace("S", "C"))
+    raster = _as_seen(raster, page, request)
     raster = replace(raster, format="TIFF", notes=(*raster.notes, *notes))
     return upright(raster, page.tags.valueof(ORIENTATION_TAG))
 
@@ -150,13 +152,14 @@ def _as_bytes(stored: Stored) -> Stored:
     return replace(stored, dtype=np.dtype(np.uint8), take=lambda key: stored.take(key).astype(np.uint8))
 
 
-def _as_seen(raster: Raster, page: Any, *, is_array: bool = False) -> Raster:
+def _as_seen(raster: Raster, page: Any, request: Request, *, is_array: bool = False) -> Raster:
     """Apply the page's transparency and colour model."""
     raster = _with_transparency(raster, page, is_array)
+    profile = page.iccprofile if request.icc else None
     if page.photometric == PHOTOMETRIC.PALETTE and len(raster.bands) == 1:
-        return through_palette(raster, _palette(page.colormap))
+        return as_rgb(through_palette(raster, _palette(page.colormap)), profile)
     if page.photometric == PHOTOMETRIC.SEPARATED and len(raster.bands) == 4:
-        return from_inks(raster)
+        return as_rgb(raster, profile)
     # tifffile tags a boolean array as a negative, though it stores True as 1.
     if page.photometric == PHOTOMETRIC.MINISWHITE and not (is_array and page.bitspersample == 1):
         white = (1 << page.bitspersample) - 1 if raster.dtype.kind == "u" else 0
@@ -166,7 +169,7 @@ def _as_seen(raster: Raster, page: Any, *, is_array: bool = False) -> Raster:
     if page.samplesperpixel == 1:
         return raster
     is_rgb = page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR)
-    return replace(raster, is_colour=is_rgb and len(raster.bands) == 3)
+    return as_rgb(raster, profile) if is_rgb and len(raster.bands) == 3 else replace(raster, is_colour=False)
 
 
 def _with_transparency(raster: Raster, page: Any, is_array: bool) -> Raster:

@@ -12,6 +12,7 @@ from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.core.progress import report
 from terrazzo.features.base import Feature
+from terrazzo.io.naming import stem_of, suffix_of
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.products import Products
 from terrazzo.io.writing.rasters import raster_files
@@ -20,12 +21,12 @@ from terrazzo.report.page.build import Run
 
 RECORD = "run.json"
 
-_OUR_NAME = re.compile(r"(regions|classes|spectra|preview|report)\.[a-z]+")
+_OUR_NAME = re.compile(r"(regions|classes|spectra|preview|report)(\.nii)?\.[a-z]+")
 
 
-def result_files(outputs: Outputs) -> list[str]:
+def result_files(outputs: Outputs, image: Image | None = None) -> list[str]:
     """The names in a result's folder. The record comes last, so whoever sees it sees the rest."""
-    return [*(file for name in outputs.files() for file in raster_files(name)), RECORD]
+    return [*(file for name in outputs.files(image) for file in raster_files(name)), RECORD]
 
 
 def check_folder(folder: Path, outputs: Outputs, inputs: Inputs, overwrite: bool) -> None:
@@ -52,7 +53,7 @@ def save_folder(
         "n_regions": int(partition.n_regions),
         "n_classes": int(partition.n_classes),
     }
-    return write_folder(folder, products.writer, record, outputs, inputs, overwrite)
+    return write_folder(folder, products.writer, record, outputs, inputs, overwrite, image)
 
 
 def write_folder(
@@ -62,14 +63,15 @@ def write_folder(
     outputs: Outputs,
     inputs: Inputs,
     overwrite: bool,
+    image: Image | None = None,
 ) -> list[Path]:
     """Write each output with `writer(content, suffix)`, and then the record."""
-    names = outputs.files()
-    with staged(folder, _replaced(folder, outputs), inputs, overwrite) as scratch:
+    names = outputs.files(image)
+    with staged(folder, _replaced(folder, outputs, image), inputs, overwrite) as scratch:
         for done, name in enumerate(names):
             report(f"writing {name}", done / len(names))
             path = scratch / name
-            writer(path.stem, path.suffix)(path)
+            writer(stem_of(path), suffix_of(path))(path)
         written = sorted(path.name for path in scratch.iterdir())
         version = importlib.metadata.version("terrazzo")
         record = {"terrazzo": version, **record, "outputs": dataclasses.asdict(outputs), "files": written}
@@ -92,10 +94,10 @@ def describe_input(image: Image, n_valid: int) -> dict[str, Any]:
     }
 
 
-def _replaced(folder: Path, outputs: Outputs) -> list[str]:
+def _replaced(folder: Path, outputs: Outputs, image: Image | None = None) -> list[str]:
     """This result's files, and the rest of an earlier one's, whose region numbers would no longer agree."""
     try:
         earlier = list(filter(_OUR_NAME.fullmatch, json.loads((folder / RECORD).read_bytes())["files"]))
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
         earlier = []
-    return list(dict.fromkeys([*earlier, *result_files(outputs)]))
+    return list(dict.fromkeys([*earlier, *result_files(outputs, image)]))

@@ -9,7 +9,14 @@ from terrazzo.core.image import Image
 from terrazzo.io.writing.polygons import check_polygons, check_simplify
 from terrazzo.io.writing.rasters import check_raster
 
-_LABEL_SUFFIXES = {"tif": ".tif", "png": ".png", "envi": ".img", "npy": ".npy", "zarr": ".zarr"}
+_LABEL_SUFFIXES = {
+    "tif": ".tif",
+    "png": ".png",
+    "envi": ".img",
+    "npy": ".npy",
+    "zarr": ".zarr",
+    "nifti": ".nii.gz",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +24,7 @@ class Outputs:
     """What to write. Every folder gets the two label rasters, regions.csv, preview.png and run.json.
 
     Attributes:
-        labels: the format of the label rasters.
+        labels: the format of the label rasters. A scan with an orientation gets NIfTI besides TIFF.
         polygons: add regions.gpkg.
         geojson: add regions.geojson.
         simplify: straighten the sides that polygons share, by about this many pixels.
@@ -26,7 +33,7 @@ class Outputs:
         report: add report.html, an interactive page that works offline.
     """
 
-    labels: Literal["tif", "png", "envi", "npy", "zarr"] = "tif"
+    labels: Literal["tif", "png", "envi", "npy", "zarr", "nifti"] = "tif"
     polygons: bool = False
     geojson: bool = False
     simplify: float = 0
@@ -41,6 +48,8 @@ class Outputs:
             )
         if self.labels == "zarr":
             require("zarr", "tiles")
+        if self.labels == "nifti":
+            require("nibabel", "formats")
         check_simplify(self.simplify)
         if self.polygons or self.geojson:
             require("shapely", "polygons")
@@ -50,10 +59,13 @@ class Outputs:
         if self.spectra:
             require("matplotlib", "plot")
 
-    def files(self) -> list[str]:
-        """The files' names, each its content and a suffix."""
+    def files(self, image: Image | None = None) -> list[str]:
+        """The files' names, each its content and a suffix. Without the image, those that any would get."""
+        is_scan = self.labels == "tif" and image is not None and image.orientation is not None
         suffix = _LABEL_SUFFIXES[self.labels]
         optional = {
+            "regions.nii.gz": is_scan,
+            "classes.nii.gz": is_scan,
             "regions.gpkg": self.polygons,
             "regions.geojson": self.geojson,
             "classes.csv": self.class_table,

@@ -11,6 +11,7 @@ from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.features.base import Feature
+from terrazzo.io.naming import suffix_of
 from terrazzo.io.writing import polygons, rasters
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.staging import Inputs, staged
@@ -98,7 +99,7 @@ class Products:
 
 def write_file(path: Path, products: Products, content: Content, overwrite: bool) -> None:
     """See `Segmentation.write`."""
-    write_staged(path, products.writer(content, path.suffix), Inputs(products.image.files), overwrite)
+    write_staged(path, products.writer(content, suffix_of(path)), Inputs(products.image.files), overwrite)
 
 
 def write_staged(path: Path, write: Callable[[Path], None], inputs: Inputs, overwrite: bool) -> None:

@@ -1,4 +1,4 @@
-"""Label images as TIFF, PNG, ENVI and NumPy files."""
+"""Label images as TIFF, PNG, ENVI, NIfTI, NumPy and Zarr files."""
 
 import io
 from pathlib import Path
@@ -10,11 +10,13 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Image
 from terrazzo.core.threads import worker_count
+from terrazzo.io.naming import suffix_of
 from terrazzo.io.writing.gdal_rasters import TILE, write_envi, write_with_gdal
+from terrazzo.io.writing.nifti import write_nifti
 from terrazzo.io.writing.streams import stream_zarr
 from terrazzo.report.palette import palette
 
-SUFFIXES = (".tif", ".tiff", ".png", ".img", ".hdr", ".npy", ".zarr")
+SUFFIXES = (".tif", ".tiff", ".png", ".img", ".hdr", ".npy", ".zarr", ".nii", ".nii.gz")
 
 _MOST_IN_16_BITS = 65_535
 _GDAL_NODATA_TAG = (42113, "s", 0, "0", True)
@@ -30,13 +32,13 @@ def raster_files(name: str) -> list[str]:
 
 def check_raster(suffix: str, image: Image) -> None:
     """Raise if this format cannot hold labels of the image's shape."""
-    if len(image.shape) == 3 and suffix not in (".tif", ".tiff", ".npy", ".zarr"):
-        raise WriteError(f"a {suffix} file cannot hold the labels of a volume; use tif or npy")
+    if len(image.shape) == 3 and suffix in (".png", ".img", ".hdr"):
+        raise WriteError(f"a {suffix} file cannot hold the labels of a volume; use tif, nifti or npy")
 
 
 def write_raster(path: Path, labels: Labels, image: Image, *, are_classes: bool) -> None:
     """Write labels in the format that the suffix names; classes get a colour table where one fits."""
-    suffix = path.suffix.lower()
+    suffix = suffix_of(path)
     check_raster(suffix, image)
     if suffix == ".npy":
         encoded = io.BytesIO()  # given a file, NumPy misses a disk that fills in the last block
@@ -50,6 +52,8 @@ def write_raster(path: Path, labels: Labels, image: Image, *, are_classes: bool)
     values = labels.astype(dtype, copy=False)
     if suffix == ".zarr":
         stream_zarr(path, [((slice(None), slice(None)), values)], image, dtype)
+    elif suffix in (".nii", ".nii.gz"):
+        write_nifti(path, values, image)
     elif suffix == ".png":
         _write_png(path, values, colours, image)
     elif suffix in (".img", ".hdr"):
