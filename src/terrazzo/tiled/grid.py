@@ -1,6 +1,7 @@
 """The fixed grid of blocks. It depends on the raster's shape alone, so no option can change a label."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import Generic, TypeVar
 
 from terrazzo.io.reading.raster import Window
 
@@ -9,6 +10,9 @@ HALO = 48
 # Pixels. The halo shows enough of smaller regions for two blocks to agree on them; larger ones merge later.
 LOCAL = 400
 LARGEST_WHOLE = 2200 * 2200  # pixels; a raster up to this size is segmented in one piece
+FEW_NODES = 30_000  # a graph up to this size is not merged until the last block has come
+
+Side = TypeVar("Side")
 
 
 def blocks_of(shape: tuple[int, ...]) -> list[Window]:
@@ -17,14 +21,23 @@ def blocks_of(shape: tuple[int, ...]) -> list[Window]:
     return [(down, across) for down in rows for across in columns]
 
 
-def seams_of(blocks: list[Window]) -> Iterator[tuple[int, int, int]]:
-    """(axis, block, the next block along that axis) for every two blocks that touch."""
-    across = sum(rows.start == 0 for rows, _ in blocks)
-    for index in range(len(blocks)):
-        if index + across < len(blocks):
-            yield 0, index, index + across
-        if (index + 1) % across:
-            yield 1, index, index + 1
+class OpenSeams(Generic[Side]):
+    """For blocks that come row by row: what each left at its lower and right side, until the next comes."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self._shape = shape
+        self.waiting: dict[tuple[int, int], Side] = {}
+
+    def advance(self, block: Window, sides: Sequence[Side] | None) -> list[tuple[int, Side]]:
+        """Keep a block's far side along each axis; give (axis, side) of the earlier blocks that it meets."""
+        met = []
+        for axis in range(2):
+            lane = axis, block[1 - axis].start
+            if lane in self.waiting:
+                met.append((axis, self.waiting.pop(lane)))
+            if sides is not None and block[axis].stop < self._shape[axis]:
+                self.waiting[lane] = sides[axis]
+        return met
 
 
 def shape_of(window: Window) -> tuple[int, int]:

@@ -25,12 +25,13 @@ from terrazzo.methods.hierarchy.method import RUNG, Hierarchy, context_of, leaf_
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.merging import SIZE, Nodes, measure_nodes, merge_regions, while_small
+from terrazzo.regions.merging import SIZE, Nodes, Pricing, measure_nodes, merge_regions, while_small
 from terrazzo.regions.tree import Tree, merged_groups, relabel
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import HALO, LOCAL, padded, within
 from terrazzo.tiled.labels import BlockPartition, assembled
-from terrazzo.tiled.stitching import Graph, Pieces, contracted, cut_out, same_region, stitch
+from terrazzo.tiled.open_graph import contracted
+from terrazzo.tiled.stitching import Graph, Pieces, cut_out, same_region, stitch
 
 _HEADROOM = 1.0  # levels between where the blocks stop and the cut, in which merging sees across seams
 _GLIMPSE = 32768  # pixels, from which classes are learned
@@ -110,7 +111,8 @@ def grow_tree(
     rules = _Rules(fields.encoding, method, request.seed, scene.noise, context, codebooks, share)
     floor, wanted = _floor_for(context, request), max(request.n_regions or 0, request.n_classes or 0)
     for _ in range(_ATTEMPTS):
-        graph = stitch(fields, partial(_grow_block, rules, floor), same_region, spooled)
+        coarsen = partial(_groups_below, floor, partial(price, Weights(), context))
+        graph = stitch(fields, partial(_grow_block, rules, floor), same_region, spooled, coarsen=coarsen)
         if (count := len(graph.keys) - 1) >= wanted:
             break
         floor -= _HEADROOM + math.log2(wanted / count)  # each level down about doubles the regions
@@ -171,9 +173,12 @@ def _regions_below(
     words = words_of(cues, rules.codebooks)
     nodes, edges = describe_leaves(scene, cues, words, leaves, count)
     pricing = while_small(partial(price, Weights(), rules.context), LOCAL)
-    merges = merge_regions(nodes, edges, pricing, RUNG, floor)
-    groups = merged_groups(merges.pairs, count + 1)
+    groups = _groups_below(floor, pricing, nodes, edges)
     return relabel(leaves, groups)[0], words, contracted(edges, groups)
+
+
+def _groups_below(floor: float, pricing: Pricing, nodes: Nodes, edges: Edges) -> Labels:
+    return merged_groups(merge_regions(nodes, edges, pricing, RUNG, floor).pairs, len(nodes.moments))
 
 
 def _face_sums(edges: Edges, first: Labels, second: Labels) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.regions.statistics import Statistics, measure
-from terrazzo.tiled.grid import seams_of, within
+from terrazzo.tiled.grid import OpenSeams, within
 from terrazzo.tiled.labels import BlockLabels
 from terrazzo.tiled.runner import Runner
 from terrazzo.tiled.source import Source
@@ -58,13 +58,13 @@ class _Totals:
 
 def measure_blocks(source: Source, blocks: list[BlockLabels], count: int, runner: Runner) -> Statistics:
     """As `measure`, of labels 1 to `count`."""
-    totals, rims = _Totals(count + 1, source.first.n_channels), []
+    totals = _Totals(count + 1, source.first.n_channels)
+    seams: OpenSeams[Labels] = OpenSeams(source.shape)
     results = runner.map("measuring", partial(_measure_block, source), blocks)
     for block, (part, sides) in zip(blocks, results, strict=True):
         totals.add(part, (block.window[0].start, block.window[1].start))
-        rims.append(sides)
-    for axis, first, second in seams_of([block.window for block in blocks]):
-        totals.close_seam(axis, rims[first][axis][1], rims[second][axis][0])
+        for axis, before in seams.advance(block.window, [last for _, last in sides]):
+            totals.close_seam(axis, before, sides[axis][0])
     return totals.statistics()
 
 

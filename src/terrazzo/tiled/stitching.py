@@ -1,6 +1,6 @@
 """From the pieces of every block to one graph of regions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,16 +8,18 @@ import numpy as np
 
 from terrazzo.core import progress
 from terrazzo.core.arrays import Array, Labels, Mask
-from terrazzo.core.errors import InputError
 from terrazzo.core.jit import step
 from terrazzo.io.reading.raster import Window
-from terrazzo.regions.adjacency import Edges, combine_repeats
+from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.components import in_scan_order
-from terrazzo.regions.merging import PERIMETER, SIZE, Nodes
+from terrazzo.regions.merging import Nodes
 from terrazzo.regions.tree import merged_groups
+from terrazzo.tiled import grid
 from terrazzo.tiled.fields import Fields
-from terrazzo.tiled.grid import blocks_of, seams_of
 from terrazzo.tiled.labels import BlockLabels, BlockPartition, Packed, Spool, blank, pack, renumbered
+from terrazzo.tiled.open_graph import Coarsening, OpenGraph, Part
+
+_GROWTH = 3  # of the graph between coarsenings, whose total time so stays in proportion to the last
 
 
 class Rim(NamedTuple):
@@ -117,108 +119,77 @@ def same_region(before: Rim, after: Rim) -> Mask:
 
 def stitch(
     fields: Fields,
-    work: Callable[[Window], Pieces | None],
+    work: Callable[[Any], Pieces | None],
     joins: Callable[[Rim, Rim], Mask],
     spooled: bool,
     with_edges: bool = True,
+    *,
+    coarsen: Coarsening | None = None,
+    items: Sequence[Any] | None = None,
+    stage: str = "segmenting",
 ) -> Graph:
-    """Run `work` on every block, of which one at least has pieces, and unite those that `joins` pairs up."""
-    windows, spool = blocks_of(fields.shape), Spool() if spooled else None
-    loads: list[Callable[[], Packed]] = []
-    found: dict[int, Pieces] = {}
-    for index, pieces in enumerate(fields.runner.map("segmenting", partial(_packed, work, spooled), windows)):
+    """Run `work` on every block, of which one at least has pieces, and unite those that `joins` pairs up.
+
+    `work` is given a block's window, or else its entry in `items`. Whenever the graph has grown several
+    times over, it merges as `coarsen` says, so that its size follows the regions and not the pixels.
+    """
+    windows, spool = grid.blocks_of(fields.shape), Spool() if spooled else None
+    seams, settled = _Seams(fields.shape, joins, with_edges), 0
+    kept: list[tuple[Callable[[], Packed], int | None, Any]] = []
+    results = fields.runner.map(stage, partial(_packed, work, spooled), windows if items is None else items)
+    for window, pieces in zip(windows, results, strict=True):
+        part = seams.add(window, pieces)
         if pieces is None:
-            loads.append(blank(windows[index]))
-            continue
-        labels = pieces.labels
-        loads.append(
-            spool.keep(labels) if spool and isinstance(labels, bytes) else partial(np.asarray, labels)
-        )
-        found[index] = pieces._replace(labels=b"")
+            kept.append((blank(window), None, None))
+        elif spool and isinstance(pieces.labels, bytes):
+            kept.append((spool.keep(pieces.labels), part, pieces.extra))
+        else:
+            kept.append((partial(np.asarray, pieces.labels), part, pieces.extra))
+        if coarsen and window != windows[-1] and seams.graph.count > max(grid.FEW_NODES, _GROWTH * settled):
+            seams.graph.coarsen(coarsen, seams.open_nodes)
+            settled = seams.graph.count
     progress.report("joining blocks")
-    numbers = _in_scan_order(found, windows, fields.shape[1])
-    links, ends, sums = [np.empty((0, 2), np.int32)], [], []
-    for axis, first, second in seams_of(windows):
-        if first in found and second in found:
-            before, after = found[first].rims[axis][1], found[second].rims[axis][0]
-            pairs = np.column_stack([numbers[first][before.pieces], numbers[second][after.pieces]])
-            touch, joined = pairs.all(axis=1), joins(before, after)
-            links.append(pairs[touch & joined])
-            parted = touch & ~joined & with_edges
-            ends.append(pairs[parted])
-            sums.append(np.maximum(before.sums, after.sums)[parted])
-    groups = merged_groups(np.concatenate(links), 1 + sum(len(own) - 1 for own in numbers.values()))
-    ends += [numbers[index][pieces.edges.ends] for index, pieces in found.items()]
-    sums += [pieces.edges.sums for pieces in found.values()]
-    edges = contracted(Edges(np.concatenate(ends), np.concatenate(sums)), groups)
-    del ends, sums
+    keys, nodes, edges = seams.graph.closed()
     blocks = [
-        BlockLabels(window, load, groups[numbers.get(index, [0])])
-        for index, (window, load) in enumerate(zip(windows, loads, strict=True))
+        BlockLabels(window, load, np.zeros(1, np.int32) if part is None else seams.graph.numbers[part])
+        for window, (load, part, _) in zip(windows, kept, strict=True)
     ]
-    extras = [found[index].extra if index in found else None for index in range(len(windows))]
-    return Graph(blocks, *_pooled(found, blocks, edges, int(groups.max()) + 1), edges, extras)
+    return Graph(blocks, keys, nodes, edges, [extra for *_, extra in kept])
 
 
-def contracted(edges: Edges, groups: Labels) -> Edges:
-    """The edges between groups."""
-    first, second = groups[edges.ends].T
-    ends = np.column_stack([np.minimum(first, second), np.maximum(first, second)])[first != second]
-    sums = edges.sums[first != second]
-    count = combine_repeats(ends, sums, 0, len(ends))
-    return Edges(ends[:count].copy(), sums[:count].copy())
+class _Seams:
+    """Takes blocks row by row into a graph. A rim is kept only until the block beyond it comes."""
+
+    def __init__(self, shape: tuple[int, ...], joins: Callable[[Rim, Rim], Mask], with_edges: bool) -> None:
+        self.graph = OpenGraph()
+        self._width, self._joins, self._with_edges = shape[1], joins, with_edges
+        self._open: grid.OpenSeams[tuple[int, Rim]] = grid.OpenSeams(shape)
+
+    def add(self, window: Window, pieces: Pieces | None) -> int | None:
+        """Give the block's place among the graph's parts."""
+        if pieces is None:
+            self._open.advance(window, None)
+            return None
+        rows, columns = np.divmod(pieces.firsts, grid.shape_of(window)[1])
+        firsts = (rows + window[0].start) * self._width + columns + window[1].start
+        part = self.graph.add(Part(pieces.keys, firsts, pieces.nodes), pieces.edges)
+        for axis, (earlier, before) in self._open.advance(window, [(part, rims[1]) for rims in pieces.rims]):
+            after, numbers = pieces.rims[axis][0], self.graph.numbers
+            pairs = np.column_stack([numbers[earlier][before.pieces], numbers[part][after.pieces]])
+            touch, joined = pairs.all(axis=1), self._joins(before, after)
+            parted = touch & ~joined & self._with_edges
+            sums = np.maximum(before.sums, after.sums)
+            self.graph.connect(pairs[touch & joined], Edges(pairs[parted], sums[parted]))
+        return part
+
+    def open_nodes(self) -> Labels:
+        rims = (self.graph.numbers[part][rim.pieces] for part, rim in self._open.waiting.values())
+        return np.concatenate([np.empty(0, np.int32), *rims])
 
 
-def _packed(work: Callable[[Window], Pieces | None], spooled: bool, window: Window) -> Pieces | None:
-    pieces = work(window)
+def _packed(work: Callable[[Any], Pieces | None], spooled: bool, item: Any) -> Pieces | None:
+    pieces = work(item)
     return pieces._replace(labels=pack(np.asarray(pieces.labels))) if pieces and spooled else pieces
-
-
-def _in_scan_order(found: dict[int, Pieces], windows: list[Window], width: int) -> dict[int, Labels]:
-    """For each block, the numbers of its pieces among those of all blocks."""
-    places = []
-    for index, pieces in found.items():
-        down, across = windows[index]
-        rows, columns = np.divmod(pieces.firsts[1:], across.stop - across.start)
-        places.append((rows + down.start) * width + columns + across.start)
-    order = np.argsort(np.concatenate(places), kind="stable")
-    if len(order) >= np.iinfo(np.int32).max:
-        raise InputError(f"{len(order):,} regions are more than int32 labels can number; use --crop")
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(1, len(order) + 1, dtype=np.int32)
-    parts = np.split(ranks, np.cumsum([len(part) for part in places])[:-1])
-    return {index: np.insert(part, 0, 0) for index, part in zip(found, parts, strict=True)}
-
-
-def _pooled(
-    found: dict[int, Pieces], blocks: list[BlockLabels], edges: Edges, count: int
-) -> tuple[Labels, Nodes]:
-    """Each region's key and node. Empties `found` as it goes, to make room."""
-    keys = np.zeros(count, np.int32)
-    nodes = Nodes(
-        *(np.zeros((count, part.shape[1]), part.dtype) for part in next(iter(found.values())).nodes)
-    )
-    for index in list(found):
-        pieces = found.pop(index)
-        keys[blocks[index].numbers] = pieces.keys
-        if nodes.moments.size:
-            _add_nodes(pieces.nodes, blocks[index].numbers, nodes)
-    if nodes.moments.size:
-        moments, roots = nodes
-        moments[:, PERIMETER] = sum(np.bincount(side, edges.sums[:, 0], count) for side in edges.ends.T)
-        roots /= np.maximum(moments[:, [SIZE]], 1).astype(np.float32)
-        np.sqrt(roots, out=roots)
-    return keys, nodes
-
-
-@step
-def _add_nodes(pieces: Nodes, owners: Labels, totals: Nodes) -> None:
-    for piece in range(1, len(owners)):
-        owner, size = owners[piece], np.float32(pieces.moments[piece, SIZE])
-        for column in range(pieces.moments.shape[1]):
-            totals.moments[owner, column] += pieces.moments[piece, column]
-        for word in range(pieces.roots.shape[1]):
-            totals.roots[owner, word] += size * pieces.roots[piece, word]
 
 
 @step
