@@ -5,6 +5,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import inline, kernel
 from terrazzo.methods.hierarchy.scene import Scene
+from terrazzo.regions.merging import SIZE, Nodes
 
 _RING_ROWS = np.array([-1, -1, -1, 0, 1, 1, 1, 0])  # the eight neighbours in turn; the odd ones share a face
 _RING_COLUMNS = np.array([-1, 0, 1, 1, 1, 0, -1, -1])
@@ -21,6 +22,12 @@ def enlarge_leaves(scene: Scene, leaves: Labels) -> Labels:
     cells = np.ascontiguousarray(np.moveaxis(scene.sheet.planes[:, 0], 0, -1))
     _follow_pixels(large, scene.full.planes[:, 0], scene.gains, leaves[0], cells, scene.factor)
     return large[None]
+
+
+def enlarge_nodes(nodes: Nodes, sources: Labels, sizes: Array) -> Nodes:
+    """The nodes of enlarged leaves, which have these sizes and come from these small ones."""
+    moments = nodes.moments[sources]
+    return Nodes(moments * (sizes / np.maximum(moments[:, SIZE], 1))[:, None], nodes.roots[sources])
 
 
 @inline

@@ -12,14 +12,14 @@ from terrazzo.core.field import Field
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.hierarchy.costs import Context, Weights, price
 from terrazzo.methods.hierarchy.cues import measure_cues
-from terrazzo.methods.hierarchy.enlarge import enlarge_leaves
+from terrazzo.methods.hierarchy.enlarge import enlarge_leaves, enlarge_nodes
 from terrazzo.methods.hierarchy.graph import describe_leaves, learn_codebooks, words_of
 from terrazzo.methods.hierarchy.layers import TreeLayers
 from terrazzo.methods.hierarchy.leaves import find_leaves
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.merging import SIZE, Nodes, merge_regions
+from terrazzo.regions.merging import SIZE, Merges, Nodes, merge_regions
 from terrazzo.regions.tree import Tree, label_sizes
 
 RUNG = 0.4
@@ -60,18 +60,15 @@ class Hierarchy(Method):
         leaves, nodes, edges = leaf_graph(
             scene, field, context, max(request.n_regions or 0, request.n_classes or 0)
         )
-        progress.report("merging")
-        moments, roots = nodes.moments.copy(), nodes.roots.copy()
-        merges = merge_regions(nodes, edges, functools.partial(price, Weights(), context), RUNG)
-        sources, sizes = np.arange(len(moments), dtype=np.int32), moments[:, SIZE].copy()
+        merges = merge_all(nodes, edges, context)
+        sources, sizes = np.arange(len(nodes.moments), dtype=np.int32), nodes.moments[:, SIZE].copy()
         if scene.factor > 1:
             progress.report("following boundaries")
             leaves, sources = connected_components(enlarge_leaves(scene, leaves))
             edges, sizes = find_edges(leaves), label_sizes(leaves, len(sources))
-            moments = moments[sources] * (sizes / np.maximum(moments[sources, SIZE], 1))[:, None]
-            roots = roots[sources]
+            nodes = enlarge_nodes(nodes, sources, sizes)
         tree = Tree.of(leaves.reshape(field.mask.shape), edges, merges, sizes, sources)
-        layers = TreeLayers(tree, Nodes(moments, roots), edges, scene, context)
+        layers = TreeLayers(tree, nodes, edges, scene, context)
         chosen = {
             "kind": "photo" if field.is_view else "map" if field.is_map else "plain",
             "shrunk_by": scene.factor,
@@ -79,6 +76,12 @@ class Hierarchy(Method):
             "leaves": len(sizes) - 1,
         }
         return Outcome(layers.cut(request), chosen, layers)
+
+
+def merge_all(nodes: Nodes, edges: Edges, context: Context) -> Merges:
+    progress.report("merging")
+    scratch = Nodes(nodes.moments.copy(), nodes.roots.copy())
+    return merge_regions(scratch, edges, functools.partial(price, Weights(), context), RUNG)
 
 
 def context_of(scene: Scene, field: Field) -> Context:

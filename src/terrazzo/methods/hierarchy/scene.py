@@ -65,7 +65,7 @@ class Scene:
         spacing = np.array(field.spacing or [1.0] * field.mask.ndim)
         steps = (1.0, *(spacing / spacing.min()).tolist())[-3:]
         full = Sheet(planes.reshape(len(planes), *mask.shape), None if mask.all() else mask, steps)
-        factor = max(1, int((mask.size / REFERENCE_PIXELS) ** 0.5 + 0.4)) if field.is_view else 1
+        factor = shrinkage(mask.size) if field.is_view else 1
         sheet = full if factor == 1 else Sheet(*shrink(full.planes, factor, full.mask), steps)
         sheet = sheet.holding(_tamed(sheet.planes))
         gains = np.ones(len(planes), np.float32)
@@ -83,6 +83,11 @@ class Scene:
     @property
     def is_volume(self) -> bool:
         return bool(min(self.sheet.planes.shape[1:]) > 1)
+
+
+def shrinkage(n_pixels: int) -> int:
+    """The factor by which a photo is shrunk."""
+    return max(1, int((n_pixels / REFERENCE_PIXELS) ** 0.5 + 0.4))
 
 
 def _tamed(planes: Array) -> Array:
