@@ -30,7 +30,7 @@ from terrazzo.model import Model, grey_as_colour, load_model
 from terrazzo.report.page.build import Run
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.products import check_streamed
-from terrazzo.tiled.result import segment_in_tiles
+from terrazzo.tiled.result import TiledSegmentation
 from terrazzo.tiled.source import NotInTilesError, open_source
 
 PathLike = str | os.PathLike[str]
@@ -234,8 +234,8 @@ class _Job:
         self.inputs.add(image.files)
         self.outputs.check(image)
         check_folder(folder, self.outputs, self.inputs, self.overwrite)
-        options = {name: value for name, value in self.options.items() if name != "workers"}
-        result = segment_in_tiles(opened, self.plan, **options)
+        result = pipeline.segment(opened, **self.options | vars(self.plan))
+        assert isinstance(result, TiledSegmentation)
         result.save_beside(self.inputs, folder, self.outputs, self.overwrite)
         return Outcome(image.files[0], folder, None, result.n_regions, result.n_classes, image.notes)
 

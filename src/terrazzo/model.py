@@ -44,8 +44,11 @@ class Sensor:
         dtype, is_volume = image.data.dtype.name, len(image.shape) == 3
         return cls(image.n_channels, image.is_colour, is_volume, dtype, white, image.wavelengths)
 
-    def matched(self, image: Image) -> Image:
-        """The image as this sensor would have given it, or an error if it is of another kind."""
+    def matched(self, image: Image, white: float | None = None) -> Image:
+        """The image as this sensor would have given it, or an error if it is of another kind.
+
+        For a part of an image, `white` is that of the whole.
+        """
         ours, theirs = self.wavelengths, image.wavelengths
         if self.is_colour and image.n_channels == 1:
             image = grey_as_colour(image)
@@ -61,7 +64,7 @@ class Sensor:
         if not self.white or image.data.dtype.name == self.dtype:
             return image
         # The same photo at another bit depth.
-        white = Sensor.of(Image(image.data, image.mask, channel_axis=-1)).white
+        white = white or Sensor.of(Image(image.data, image.mask, channel_axis=-1)).white
         data = image.data * (self.white / (white or self.white))
         kept = {"georeference": image.georeference, "spacing": image.spacing, "files": image.files}
         return Image(data, image.mask, channel_axis=-1, **kept)  # type: ignore[arg-type]

@@ -27,9 +27,9 @@ from terrazzo.methods.voting import VotingMethod
 from terrazzo.model import Model
 from terrazzo.regions.components import partition_of
 from terrazzo.segmentation import Segmentation
-from terrazzo.tiled.engine import on_blocks_in_memory
+from terrazzo.tiled.engine import Task, on_blocks_in_memory
 from terrazzo.tiled.plan import Plan
-from terrazzo.tiled.result import segment_in_tiles
+from terrazzo.tiled.result import TiledSegmentation
 from terrazzo.tiled.source import open_source
 
 _MOST_PIXELS = 2_000_000_000  # with a border around them, since pixels are indexed by int32
@@ -85,38 +85,24 @@ def segment(
 
     def in_tiles() -> Segmentation:
         opened = open_source(source, mask, channel_axis)
-        return segment_in_tiles(
-            opened, plan, origin, method=method, features=features, model=model, **vars(request)
-        )
+        task = Task.of(opened.first, method, features, request, model)
+        return TiledSegmentation(opened, plan, task, origin)
 
     if (tiled := plan.attempt(source, {"channel_axis": channel_axis}, in_tiles)) is not None:
         return tiled
     image = as_image(source, mask=mask, channel_axis=channel_axis)
+    task = Task.of(image, method, features, request, model)
     with use_workers(workers):
-        if model is None:
-            feature = choose_feature(features, image).at_scale(scale)
-            grouping = choose_method(method, feature)
-            outcome, encoder = _learn_and_apply(image, feature, grouping, request)
-        else:
-            feature, grouping, request = model.feature, model.method, model.request
-            field, encoder = _encode(model.sensor.matched(image), feature, request.seed, model.encoder)
-            outcome = _nothing_in(image) if field is None else model.apply(field)
-    parameters = parameters_of(
-        grouping, feature, encoder, request, outcome.chosen, from_model=model is not None
-    )
-    return Segmentation(feature.titled(image), outcome.partition, parameters, feature, outcome.layers, origin)
+        outcome, encoder = _in_memory(model.sensor.matched(image) if model else image, task)
+    parameters = task.parameters(encoder, outcome.chosen)
+    return Segmentation(image, outcome.partition, parameters, task.feature, outcome.layers, origin)
 
 
-def _learn_and_apply(
-    image: Image, feature: Feature, method: Method, request: Request
-) -> tuple[Outcome, Encoder | None]:
-    def again(other: Request) -> Partition:
-        return _learn_and_apply(image, feature, method, other)[0].partition
-
-    if (found := on_blocks_in_memory(image, feature, method, request, again)) is not None:
+def _in_memory(image: Image, task: Task) -> tuple[Outcome, Encoder | None]:
+    if found := on_blocks_in_memory(image, task, lambda other: _in_memory(image, other)[0].partition):
         return found
-    field, encoder = _encode(image, feature, request.seed)
-    return _nothing_in(image) if field is None else conformed(method, field, request), encoder
+    field, encoder = _encode(image, task.feature, task.request.seed, task.encoder)
+    return _nothing_in(image) if field is None else task.on_whole(field), encoder
 
 
 def _nothing_in(image: Image) -> Outcome:

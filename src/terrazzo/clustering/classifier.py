@@ -40,6 +40,13 @@ class Classifier:
         evidence = np.log(self.shares + _UNSEEN).astype(np.float32)
         return _likeliest(nearest_centre(points, self.words), groups, count, evidence, np.log(self.priors))
 
+    def evidence(self, points: Array, groups: Labels, count: int) -> Array:
+        """(groups, classes): what `label_groups` adds to the log priors, for a group that comes in parts."""
+        from scipy.sparse import coo_array
+
+        spoken = np.ones(len(groups), np.float32), (groups, nearest_centre(points, self.words))
+        return np.asarray(coo_array(spoken, (count, len(self.words))).tocsr() @ np.log(self.shares + _UNSEEN))
+
 
 @kernel
 def _likeliest(words: Labels, groups: Labels, count: int, evidence: Array, priors: Array) -> Labels:

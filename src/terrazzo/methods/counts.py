@@ -25,7 +25,7 @@ from terrazzo.regions.tree import Tree, relabel
 
 _RUNG = 0.5
 _RESTARTS = 8
-_MOST_SHADES = 256
+MOST_SHADES = 256
 
 
 def conformed(method: Method, field: Field, request: Request) -> Outcome:
@@ -66,7 +66,7 @@ def _split(partition: Partition, planes: Array, request: Request) -> Partition:
     while True:
         centres, labels = cluster_points(points, valid, shades, seed=request.seed, restarts=1)
         partition = partition_of(classes * shades + labels.reshape(classes.shape) * (classes > 0))
-        if has_enough(partition, request) or len(centres) < shades or shades >= _MOST_SHADES:
+        if has_enough(partition, request) or len(centres) < shades or shades >= MOST_SHADES:
             return partition
         shades *= 4
 

@@ -35,9 +35,7 @@ class MeanShift(Shift, Method):
         planes = planes_of(field)
         radius = self.radius_for(field, request, lambda: sample_of(planes, field.voters, request.seed))
         smallest = usual_smallest(field, int(np.count_nonzero(field.mask)), request)
-        for attempt in range(_ATTEMPTS):  # a count that was asked for may need a finer segmentation
-            min_size = request.min_size or max(1, round(smallest / 4**attempt))
-            reach = radius / 2**attempt
+        for reach, min_size in attempts(radius, smallest, request):
             regions, moments = fuse(self.filter(planes, field.mask, reach), field.mask, reach, min_size)
             partition = partition_of(relabel(regions, classes_of(moments, reach)))
             if has_enough(partition, request):
@@ -53,6 +51,11 @@ class MeanShift(Shift, Method):
     def chosen(self, field: Field, radius: float, min_size: int) -> dict[str, Any]:
         radii = {"spatial_radius": self.reach(field.mask.ndim), "range_radius": radius * field.unit}
         return radii | {"iterations": self.iterations, "min_size": min_size}
+
+
+def attempts(radius: float, smallest: float, request: Request) -> list[tuple[float, int]]:
+    """Ever finer range radii and least sizes, since a count that was asked for may need them."""
+    return [(radius / 2**n, request.min_size or max(1, round(smallest / 4**n))) for n in range(_ATTEMPTS)]
 
 
 def usual_smallest(field: Field, n_valid: int, request: Request) -> float:

@@ -15,10 +15,12 @@ from terrazzo.methods.kmeans import CentreMethod
 from terrazzo.methods.meanshift import MeanShift
 from terrazzo.tiled import grid
 from terrazzo.tiled.fields import Fields
-from terrazzo.tiled.hierarchy import BlockTree, grow_tree
+from terrazzo.tiled.hierarchy import grow_tree
+from terrazzo.tiled.block_tree import BlockTree
+from terrazzo.tiled.photo import grow_photo
 from terrazzo.tiled.labels import BlockPartition
 from terrazzo.tiled.meanshift import shift_and_fuse
-from terrazzo.tiled.pixelwise import label_pixels, merges_regions
+from terrazzo.tiled.pixelwise import is_conformed, label_pixels
 
 
 class BlockOutcome(NamedTuple):
@@ -33,40 +35,23 @@ def is_large(shape: tuple[int, ...]) -> bool:
 
 def depends_on_grid(method: Method, request: Request) -> bool:
     """False where blocks give exactly the labels of the whole, so that an image in memory can skip them."""
-    return not method.is_pixelwise or merges_regions(request)
+    return not method.is_pixelwise or is_conformed(method, request)
 
 
-def why_whole(image: Image, method: Method, request: Request) -> str | None:
-    """What makes this job need all its features at once, or None if it runs on blocks."""
-    nothing = np.zeros((1, 1, 1), np.float32)
-    example = in_setting(Field(nothing, nothing[0] == 0, np.zeros(1), 1.0, np.zeros(1)), image)
-    if not is_large(image.shape) and depends_on_grid(method, request):
-        return "a raster of so few pixels"
-    if isinstance(method, CentreMethod):
-        return None
+def why_whole(method: Method) -> str | None:
+    """What makes a method need all its features at once, or None if it runs on blocks."""
     if isinstance(method, GT):
-        return "gt with n_classes or a partial result" if method.is_partial or request.n_classes else None
-    if isinstance(method, MeanShift):
-        if request.n_classes or request.n_regions:
-            return "meanshift with n_classes or n_regions"
-        return "meanshift on a photo" if example.is_view else None
-    if isinstance(method, Hierarchy):
-        field = method.in_kind(example)
-        if field.is_view or (request.n_classes and not field.is_map):
-            return f"{'a photo' if field.is_view else 'n_classes'} (unless the hierarchy's kind is map)"
-        return None
-    return method.name
+        return "gt with a partial result" if method.is_partial else None
+    return None if isinstance(method, CentreMethod | MeanShift | Hierarchy) else method.name
 
 
 def on_blocks(fields: Fields, method: Method, request: Request, spooled: bool) -> BlockOutcome | None:
     """Run a job that `why_whole` lets pass. None if it asks for more regions than blocks can give."""
     if isinstance(method, Hierarchy):
-        grown = grow_tree(fields, method, request, spooled)
-        outcome = grown and BlockOutcome(grown[0].cut(request), grown[1], grown[0])
-    elif isinstance(method, MeanShift):
-        outcome = BlockOutcome(*shift_and_fuse(fields, method, request, spooled))
-    else:
-        assert isinstance(method, CentreMethod | GT)
-        labelled = label_pixels(fields, method, request, spooled)
-        outcome = labelled and BlockOutcome(*labelled)
-    return outcome and outcome._replace(chosen=outcome.chosen | {"block_size": grid.BLOCK})
+        is_photo = method.in_kind(fields.example).is_view
+        grown = grow_photo(fields, request, spooled) if is_photo else grow_tree(fields, method, request, spooled)
+        return grown and BlockOutcome(grown[0].cut(fields, request, spooled), grown[1], grown[0])
+    if isinstance(method, MeanShift):
+        return BlockOutcome(*shift_and_fuse(fields, method, request, spooled))
+    assert isinstance(method, CentreMethod | GT)
+    return BlockOutcome(*label_pixels(fields, method, request, spooled))

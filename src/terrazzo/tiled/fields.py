@@ -56,18 +56,24 @@ class Fields:
     example: Field  # one pixel, for the field's units and setting
 
     @classmethod
-    def fit(cls, source: Source, feature: Feature, seed: int, runner: Runner) -> "Fields | None":
-        """None if no pixel is valid."""
-        survey = Survey(source, runner, seed, partial(_prepared, source, feature))
+    def fit(
+        cls, source: Source, feature: Feature, seed: int, runner: Runner, encoder: Encoder | None = None
+    ) -> "Fields | None":
+        """None if no pixel is valid. `encoder` is one that was fitted elsewhere."""
+        survey = survey_of(source, feature, seed, runner)
         if (drawn := survey.sample(feature.sample_size)) is None:
             return None
-        encoding = Encoding(source, feature, feature.fit(drawn.sample))
+        encoding = Encoding(source, feature, encoder or feature.fit(drawn.sample))
         example = in_setting(encoding.of_pixels(drawn.sample.pixels[None, :1]), source.first)
         return cls(encoding, survey, drawn.places, example)
 
     @property
     def runner(self) -> Runner:
         return self.survey.runner
+
+    def on(self, runner: Runner) -> "Fields":
+        """The same, for a later run."""
+        return replace(self, survey=replace(self.survey, runner=runner))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -119,6 +125,11 @@ class Fields:
         ]
         fields = self.runner.map("learning", self.encoding.field, patches)
         return _assembled((slice(0, tops.stop), slice(0, _PATCH)), slots, fields)
+
+
+def survey_of(source: Source, feature: Feature, seed: int, runner: Runner) -> Survey:
+    """Of the values that the feature is fitted to."""
+    return Survey(source, runner, seed, partial(_prepared, source, feature))
 
 
 def _prepared(source: Source, feature: Feature, window: Window) -> tuple[Array, Mask]:

@@ -15,10 +15,22 @@ FEW_NODES = 30_000  # a graph up to this size is not merged until the last block
 Side = TypeVar("Side")
 
 
-def blocks_of(shape: tuple[int, ...]) -> list[Window]:
+def blocks_of(shape: tuple[int, ...], side: int | None = None) -> list[Window]:
     """The blocks, row by row."""
-    rows, columns = ([slice(at, min(at + BLOCK, size)) for at in range(0, size, BLOCK)] for size in shape)
+    side = side or BLOCK
+    rows, columns = ([slice(at, min(at + side, size)) for at in range(0, size, side)] for size in shape)
     return [(down, across) for down in rows for across in columns]
+
+
+def blocks_under(window: Window, shape: tuple[int, ...]) -> list[int]:
+    """The places in `blocks_of` of the blocks that a window overlaps."""
+    rows, columns = (range(span.start // BLOCK, -(-span.stop // BLOCK)) for span in window)
+    return [row * -(-shape[1] // BLOCK) + column for row in rows for column in columns]
+
+
+def overlap(first: Window, second: Window) -> Window:
+    rows, columns = (slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True))
+    return rows, columns
 
 
 class OpenSeams(Generic[Side]):

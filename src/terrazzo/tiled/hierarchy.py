@@ -1,153 +1,88 @@
 """The hierarchy on blocks: each grows its regions to just below the cut, and one graph takes them on."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from terrazzo.core import progress
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
-from terrazzo.core.partition import Partition
-from terrazzo.core.sample import sample_places
 from terrazzo.io.reading.raster import Window
 from terrazzo.methods.base import Request
-from terrazzo.methods.hierarchy.classes.areas import neighbours_of
 from terrazzo.methods.hierarchy.costs import Context, Weights, price
 from terrazzo.methods.hierarchy.cues import measure_cues
 from terrazzo.methods.hierarchy.graph import count_words, describe_leaves, learn_codebooks, words_of
-from terrazzo.methods.hierarchy.layers import TreeLayers
 from terrazzo.methods.hierarchy.leaves import find_leaves
-from terrazzo.methods.hierarchy.method import RUNG, Hierarchy, context_of, leaf_limit
+from terrazzo.methods.hierarchy.method import RUNG, Hierarchy, context_of, leaf_limit, merge_all
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.merging import SIZE, Nodes, Pricing, measure_nodes, merge_regions, while_small
-from terrazzo.regions.tree import Tree, merged_groups, relabel
+from terrazzo.regions.merging import Nodes, Pricing, measure_nodes, merge_regions, while_small
+from terrazzo.regions.tree import merged_groups, relabel
+from terrazzo.tiled.block_tree import HEADROOM, BlockTree, Glimpse, floor_for
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import HALO, LOCAL, padded, within
-from terrazzo.tiled.labels import BlockPartition, assembled
 from terrazzo.tiled.open_graph import contracted
-from terrazzo.tiled.stitching import Graph, Pieces, cut_out, same_region, stitch
+from terrazzo.tiled.stitching import Pieces, cut_out, same_region, stitch
 
-_HEADROOM = 1.0  # levels between where the blocks stop and the cut, in which merging sees across seams
-_GLIMPSE = 32768  # pixels, from which classes are learned
 _ATTEMPTS = 3  # at reaching a count of regions
 
 
 @dataclass(frozen=True, eq=False)
-class _Rules:
-    """What is learned once, and is the same in every block."""
+class Rules:
+    """What is learned once, and is the same in every block. `scene` is the mosaic's, without its pixels."""
 
-    encoding: Encoding
     method: Hierarchy
-    seed: int
-    noise: float
+    scene: Scene
     context: Context
     codebooks: list[Array]
-    glimpsed_share: float
-
-
-@dataclass(frozen=True, eq=False)
-class BlockTree:
-    """The tree above `floor`. `layers` knows it by a sample of pixels, which is all that classes need."""
-
-    graph: Graph
-    layers: TreeLayers
-    floor: float
-    is_map: bool
-
-    def serves(self, request: Request) -> bool:
-        if request.n_classes and not self.is_map:
-            return False
-        if request.n_regions:
-            return request.n_regions < len(self.graph.keys)
-        return self.floor <= _floor_for(self.layers.context, request)
-
-    def cut(self, request: Request) -> BlockPartition:
-        tree, level = self.layers.tree, self.layers.context.level_at(request.scale)
-        groups = tree.groups(level, request.n_regions, request.min_size)
-        if request.n_classes and groups.max() < request.n_classes:
-            groups = tree.groups(count=request.n_classes, min_size=request.min_size)
-        same_regions = replace(request, n_regions=int(groups.max()), n_classes=None)
-        if request.n_classes:
-            same_regions = replace(same_regions, n_classes=min(request.n_classes, int(groups.max())))
-
-        def classify() -> Labels:
-            return self.layers.cut(same_regions).region_classes
-
-        if request.n_classes and not request.n_regions:
-            return self.graph.by_classes(classify()[groups])
-        return self.graph.partition(groups, classify)
-
-
-@dataclass(frozen=True, eq=False)
-class LayersInMemory(TreeLayers):
-    """A block tree with its leaves in one array. For a cut that it does not reach, `again` segments anew."""
-
-    blocks: BlockTree
-    again: Callable[[Request], Partition]
+    chosen: dict[str, Any]
 
     @classmethod
-    def of(cls, blocks: BlockTree, again: Callable[[Request], Partition]) -> "LayersInMemory":
-        tree = replace(blocks.layers.tree, leaves=assembled(blocks.graph.blocks))
-        return cls(**vars(replace(blocks.layers, tree=tree)), blocks=blocks, again=again)
+    def learn(cls, fields: Fields, method: Hierarchy, seed: int) -> "Rules":
+        mosaic = method.in_kind(fields.mosaic())
+        scene = replace(Scene.of(mosaic, seed), area=1.0)
+        context, codebooks = context_of(scene, mosaic), learn_codebooks(scene, measure_cues(scene.sheet))
+        chosen = {"kind": "map" if mosaic.is_map else "plain", "noise": scene.noise * mosaic.unit}
+        empty = Sheet(scene.sheet.planes[..., :0].copy(), None, scene.sheet.steps)
+        return cls(method, replace(scene, full=empty, sheet=empty), context, codebooks, chosen)
 
-    def cut(self, request: Request) -> Partition:
-        return self.blocks.cut(request).whole() if self.blocks.serves(request) else self.again(request)
+    def scene_of(self, field: Field) -> Scene:
+        return replace(Scene.of(field, self.scene.seed), noise=self.scene.noise, area=1.0)
+
+    def leaves(self, field: Field) -> tuple[Labels, int]:
+        scene = self.scene_of(field := self.method.in_kind(field))
+        return find_leaves(scene, measure_cues(scene.sheet), self.context, leaf_limit(field), 0)
 
 
 def grow_tree(
     fields: Fields, method: Hierarchy, request: Request, spooled: bool
 ) -> tuple[BlockTree, dict[str, Any]] | None:
     """The tree, and what was chosen from the data. None if `n_regions` is more than there are leaves."""
-    mosaic = method.in_kind(fields.mosaic())
-    scene = replace(Scene.of(mosaic, request.seed), area=1.0)
-    context, codebooks = context_of(scene, mosaic), learn_codebooks(scene, measure_cues(scene.sheet))
-    share = _GLIMPSE / fields.n_valid
-    rules = _Rules(fields.encoding, method, request.seed, scene.noise, context, codebooks, share)
-    floor, wanted = _floor_for(context, request), max(request.n_regions or 0, request.n_classes or 0)
+    rules = Rules.learn(fields, method, request.seed)
+    context = rules.context
+    floor, wanted = floor_for(context, request), max(request.n_regions or 0, request.n_classes or 0)
     for _ in range(_ATTEMPTS):
+        work = partial(_grow_block, fields.encoding, fields.n_valid, rules, floor)
         coarsen = partial(_groups_below, floor, partial(price, Weights(), context))
-        graph = stitch(fields, partial(_grow_block, rules, floor), same_region, spooled, coarsen=coarsen)
+        graph = stitch(fields, work, same_region, spooled, coarsen=coarsen)
         if (count := len(graph.keys) - 1) >= wanted:
             break
-        floor -= _HEADROOM + math.log2(wanted / count)  # each level down about doubles the regions
+        floor -= HEADROOM + math.log2(wanted / count)  # each level down about doubles the regions
     else:
         return None
-    progress.report("merging")
-    nodes, edges, own = graph.nodes, graph.edges, np.arange(count + 1, dtype=np.int32)
-    scratch = Nodes(nodes.moments.copy(), nodes.roots.copy())
-    merges = merge_regions(scratch, edges, partial(price, Weights(), context), RUNG)
-    del scratch
-    glimpsed = [(block, extra) for block, extra in zip(graph.blocks, graph.extras, strict=True) if extra]
-    owners = np.concatenate([block.numbers[pieces] for block, (pieces, _) in glimpsed])
-    pixels = np.concatenate([values for _, (_, values) in glimpsed], axis=-1)
-    sheet = Sheet(pixels[:, None], None, scene.sheet.steps)
-    tree = Tree.of(np.stack([owners, owners]), edges, merges, nodes.moments[:, SIZE].copy(), own)
-    layers = TreeLayers(tree, nodes, edges, replace(scene, full=sheet, sheet=sheet, is_sample=True), context)
-    chosen = {
-        "kind": "map" if mosaic.is_map else "plain",
-        "noise": scene.noise * mosaic.unit,
-        "leaves": count,
-    }
-    return BlockTree(graph, layers, floor, mosaic.is_map), chosen
+    merges, own = merge_all(graph.nodes, graph.edges, context), np.arange(count + 1, dtype=np.int32)
+    return BlockTree.of(graph, merges, own, rules.scene, context, floor), rules.chosen | {"leaves": count}
 
 
-def _floor_for(context: Context, request: Request) -> float:
-    """Every scale from 1 up shares one floor, and so one tree."""
-    return context.level_at(min(request.scale, 1.0)) - _HEADROOM
-
-
-def _grow_block(rules: _Rules, floor: float, block: Window) -> Pieces | None:
-    window = padded(block, (HALO, HALO), rules.encoding.source.shape)
-    field, core = rules.method.in_kind(rules.encoding.field(window)), within(block, window)
+def _grow_block(encoding: Encoding, n_valid: int, rules: Rules, floor: float, block: Window) -> Pieces | None:
+    window = padded(block, (HALO, HALO), encoding.source.shape)
+    field, core = rules.method.in_kind(encoding.field(window)), within(block, window)
     if not field.mask[core].any():
         return None
-    scene = replace(Scene.of(field, rules.seed), noise=rules.noise, area=1.0)
+    scene = rules.scene_of(field)
     regions, words, edges = _regions_below(floor, rules, scene, field)
     pieces, keys = connected_components(regions[core])
     count, planes = len(keys) - 1, np.ascontiguousarray(scene.sheet.planes[:, 0, *core])
@@ -158,15 +93,11 @@ def _grow_block(rules: _Rules, floor: float, block: Window) -> Pieces | None:
     nodes = Nodes(moments, count_words(pieces[None], colours, textures, count)[0])
     face_sums, touching = partial(_face_sums, edges), find_edges(pieces)
     own_edges = Edges(touching.ends, touching.sums * face_sums(*keys[touching.ends].T))
-    places = sample_places(pieces > 0, math.ceil(rules.glimpsed_share * moments[1:, SIZE].sum()), rules.seed)
-    pairs = np.stack([places, neighbours_of(places, pieces[None] > 0)])
-    glimpse = pieces.reshape(-1)[places], planes.reshape(len(planes), -1).take(pairs, axis=1)
+    glimpse = Glimpse.of(pieces, planes, n_valid, scene.seed)
     return cut_out(pieces, keys, regions, core, (nodes, own_edges), face_sums)._replace(extra=glimpse)
 
 
-def _regions_below(
-    floor: float, rules: _Rules, scene: Scene, field: Field
-) -> tuple[Labels, list[Labels], Edges]:
+def _regions_below(floor: float, rules: Rules, scene: Scene, field: Field) -> tuple[Labels, list[Labels], Edges]:
     """A window's regions, its pixels' words, and the edges between the regions."""
     cues = measure_cues(scene.sheet)
     leaves, count = find_leaves(scene, cues, rules.context, leaf_limit(field), 0)

@@ -18,7 +18,7 @@ from terrazzo.core.threads import map_threads
 from terrazzo.io.reading.raster import Window
 from terrazzo.regions.components import connected_components
 from terrazzo.regions.tree import relabel
-from terrazzo.tiled.grid import blocks_of, shape_of
+from terrazzo.tiled.grid import blocks_of, blocks_under, overlap, padded, shape_of, within
 
 Packed = Labels | bytes
 
@@ -88,6 +88,33 @@ class BlockLabels:
 
     def __call__(self) -> Labels:
         return relabel(self.pieces(), self.numbers)
+
+    def compact(self) -> tuple[Labels, Labels]:
+        """The labels that occur, from 0, and each pixel's place among them."""
+        present, places = np.unique(self.numbers, return_inverse=True)
+        return present, relabel(self.pieces(), places.astype(np.int32))
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """A block, a window around it, and those blocks of some earlier labels that the window overlaps."""
+
+    block: Window
+    window: Window
+    sources: list[BlockLabels]
+
+    @classmethod
+    def of(cls, block: Window, halo: int, shape: tuple[int, ...], earlier: list[BlockLabels]) -> "Surroundings":
+        window = padded(block, (halo, halo), shape)
+        return cls(block, window, [earlier[index] for index in blocks_under(window, shape)] if earlier else [])
+
+    def labels(self) -> Labels:
+        labels = np.empty(shape_of(self.window), np.int32)
+        for source in self.sources:
+            shared = overlap(source.window, self.window)
+            pieces = np.ascontiguousarray(source.pieces()[within(shared, source.window)])
+            labels[within(shared, self.window)] = relabel(pieces, source.numbers)
+        return labels
 
 
 def renumbered(blocks: list[BlockLabels], numbers: Labels) -> list[BlockLabels]:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from terrazzo.clustering.points import planes_of
+from terrazzo.core.arrays import Labels
 from terrazzo.io.reading.raster import Window
 from terrazzo.methods.base import Request
-from terrazzo.methods.meanshift import MeanShift, classes_of, fuse, fuse_nodes, usual_smallest
-from terrazzo.regions.adjacency import NO_EDGES, find_edges
+from terrazzo.methods.meanshift import MeanShift, attempts, classes_of, fuse, fuse_nodes, usual_smallest
+from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.merging import measure_nodes
+from terrazzo.regions.merging import Nodes, measure_nodes
+from terrazzo.tiled.counts import conformed_on_blocks, has_enough, united
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import LOCAL, padded, within
 from terrazzo.tiled.labels import BlockPartition
@@ -24,14 +26,23 @@ _LARGEST_LOCAL = 64  # pixels; a `min_size` beyond this is met on the graph, whe
 def shift_and_fuse(
     fields: Fields, method: MeanShift, request: Request, spooled: bool
 ) -> tuple[BlockPartition, dict[str, Any]]:
-    radius = method.radius_for(fields.example, request, lambda: fields.sample(planes_of))
-    min_size = request.min_size or max(1, round(usual_smallest(fields.example, fields.n_valid, request)))
-    work = partial(_fuse_block, fields.encoding, method, radius, min(min_size, _LARGEST_LOCAL))
-    graph = stitch(fields, work, same_region, spooled)
-    groups, moments = fuse_nodes(graph.nodes, graph.edges, radius, min_size)
-    return graph.by_classes(classes_of(moments, radius)[groups]), method.chosen(
-        fields.example, radius, min_size
-    )
+    widest = method.radius_for(fields.example, request, lambda: fields.sample(planes_of))
+    for radius, min_size in attempts(widest, usual_smallest(fields.example, fields.n_valid, request), request):
+        work = partial(_fuse_block, fields.encoding, method, radius, min(min_size, _LARGEST_LOCAL))
+        graph = stitch(fields, work, same_region, spooled, coarsen=partial(_fused, radius, min_size))
+        groups, moments = fuse_nodes(_copied(graph.nodes), graph.edges, radius, min_size)
+        graph = united(graph, classes_of(moments, radius)[groups])
+        if has_enough(graph, request):
+            break
+    return conformed_on_blocks(fields, graph, request, spooled), method.chosen(fields.example, radius, min_size)
+
+
+def _copied(nodes: Nodes) -> Nodes:
+    return Nodes(nodes.moments.copy(), nodes.roots)
+
+
+def _fused(radius: float, min_size: int, nodes: Nodes, edges: Edges) -> Labels:
+    return fuse_nodes(nodes, edges, radius, min_size)[0]
 
 
 def _fuse_block(

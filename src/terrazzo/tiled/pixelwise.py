@@ -13,7 +13,7 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
 from terrazzo.io.reading.raster import Window
 from terrazzo.methods.ballot import DIMENSIONS, Ballot
-from terrazzo.methods.base import Request
+from terrazzo.methods.base import Method, Request
 from terrazzo.methods.counts import group_by_means, merge_alike
 from terrazzo.methods.gt import GT
 from terrazzo.methods.hierarchy.classes.areas import sum_rows
@@ -21,58 +21,33 @@ from terrazzo.methods.kmeans import CentreMethod, Centres
 from terrazzo.regions.adjacency import NO_EDGES, find_edges
 from terrazzo.regions.components import connected_components, in_scan_order, partition_of
 from terrazzo.regions.merging import Nodes, measure_nodes
+from terrazzo.tiled.class_maps import Labeller, class_areas
+from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import blocks_of, within
 from terrazzo.tiled.labels import BlockPartition
 from terrazzo.tiled.stitching import Graph, Pieces, cut_out, plain_faces, same_class, stitch
 
-Labeller = Callable[[Field], Labels]  # the class of each pixel, and 0 under the mask
-
-
-def merges_regions(request: Request) -> bool:
-    return bool(request.n_regions) or (request.min_size or 1) > 1
-
 
 def label_pixels(
     fields: Fields, method: CentreMethod | GT, request: Request, spooled: bool
-) -> tuple[BlockPartition, dict[str, Any]] | None:
-    """The partition, and what was chosen from the data. None if there are fewer regions than `n_regions`."""
+) -> tuple[BlockPartition, dict[str, Any]]:
+    """The partition, and what was chosen from the data."""
     if isinstance(method, GT):
         labeller, chosen = _learn_modes(fields, method, request)
     else:
         centres, chosen = method.learn(fields.draw, request, fields.example.unit)
         labeller = partial(_nearest, centres)
-    work = partial(_label_block, fields.encoding, labeller, merges_regions(request))
-    graph = stitch(fields, work, same_class, spooled, with_edges=merges_regions(request))
-    if len(graph.keys) <= (request.n_regions or 0):
-        return None
-    if merges_regions(request):
-        return _merged(graph, request), chosen
+    if is_conformed(method, request):
+        graph = class_areas(fields, labeller, spooled, to_meet=request)
+        return conformed_on_blocks(fields, graph, request, spooled), chosen
+    graph = class_areas(fields, labeller, spooled)
     return BlockPartition(graph.blocks, len(graph.keys) - 1, in_scan_order(graph.keys).copy), chosen
 
 
-def _label_block(encoding: Encoding, labeller: Labeller, with_graph: bool, block: Window) -> Pieces | None:
-    field = encoding.field(block)
-    if not field.mask.any():
-        return None
-    classes = labeller(field)
-    pieces, keys = connected_components(classes)
-    graph = Nodes(np.empty((0, 0)), np.empty((0, 0), np.float32)), NO_EDGES
-    if with_graph:
-        graph = measure_nodes(pieces, len(keys) - 1, planes_of(field), NO_EDGES), find_edges(pieces)
-    return cut_out(pieces, keys, classes, within(block, block), graph, plain_faces)
-
-
-def _merged(graph: Graph, request: Request) -> BlockPartition:
-    """As `conform`, on the graph."""
-    moments, k = graph.nodes.moments.copy(), request.n_classes
-    groups, classes = merge_alike(graph.nodes, graph.edges, graph.keys, request)
-    if not request.n_regions:
-        groups, classes = graph.areas_of(classes[groups])
-    classes = in_scan_order(classes)
-    if k and classes.max() != k:  # merging regions can empty a class
-        classes = group_by_means(sum_rows(moments, groups, len(classes))[1:], k, request.seed)
-    return graph.partition(groups, classes.copy)
+def is_conformed(method: Method, request: Request) -> bool:
+    """Whether the pixels' classes are not yet what was asked for."""
+    return merges_regions(request) or bool(request.n_classes and not isinstance(method, CentreMethod))
 
 
 def _nearest(centres: Centres, field: Field) -> Labels:

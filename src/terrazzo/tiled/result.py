@@ -2,6 +2,7 @@
 
 import math
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -24,11 +25,12 @@ from terrazzo.report.picture import Style
 from terrazzo.report.views import checked_slice
 from terrazzo.segmentation import Segmentation
 from terrazzo.tiled.cluster import dask_labels
-from terrazzo.tiled.engine import Found, TiledRun
-from terrazzo.tiled.hierarchy import LayersInMemory
+from terrazzo.tiled.engine import Found, Task, in_tiles
+from terrazzo.tiled.block_tree import LayersInMemory
 from terrazzo.tiled.labels import BlockLabels, BlockPartition
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.products import BlockProducts, check_streamed, is_streamed
+from terrazzo.tiled.runner import Runner
 from terrazzo.tiled.source import NotInTilesError, Source
 
 
@@ -39,25 +41,31 @@ class TiledSegmentation(Segmentation):
     such as `edges` or `image`, loads the whole raster if it fits.
     """
 
-    _job: TiledRun
+    _source: Source
+    _plan: Plan
+    _task: Task
     _found: Found
     _products: BlockProducts
 
-    def __init__(self, job: TiledRun, origin: Origin | None, found: Found | None = None) -> None:
-        found = found or job.run()
-        products = BlockProducts(job.source, found.partition, job.plan)
+    def __init__(
+        self, source: Source, plan: Plan, task: Task, origin: Origin | None = None, found: Found | None = None
+    ) -> None:
+        source = plan.fitted(source)
+        found = found or in_tiles(source, plan, task)
         vars(self).update(
-            _job=job,
+            _source=source,
+            _plan=plan,
+            _task=task,
             _found=found,
-            _products=products,
+            _products=BlockProducts(source, found.partition, plan),
             parameters=found.parameters,
-            feature=job.feature,
+            feature=task.feature,
             origin=origin,
         )
 
     @cached_property
     def image(self) -> Image:
-        source = self._job.source
+        source = self._source
         self._require_room("the image", source.first.data.nbytes + 1)
         return source.read((slice(0, source.shape[0]), slice(0, source.shape[1])))
 
@@ -93,27 +101,30 @@ class TiledSegmentation(Segmentation):
         """A cut finer than the blocks were taken to segments anew."""
         if not self.n_regions:
             return self
-        found, job = self._found, replace(self._job, request=request)
-        if found.tree is None:
+        found, task = self._found, replace(self._task, request=request)
+        if found.tree is None or found.fields is None:
             partition = BlockPartition.of(self._tree().cut(request))
         elif found.tree.serves(request):
-            partition = found.tree.cut(request)
+            # Only classes need the pixels again, and so a cluster that may be gone.
+            running = self._plan.running() if request.n_classes else nullcontext(Runner(1))
+            with running as runner:
+                partition = found.tree.cut(found.fields.on(runner), request, spooled=True)
         else:
-            return TiledSegmentation(job, self.origin)
-        parameters = found.parameters | as_record(request)
-        return TiledSegmentation(job, self.origin, found._replace(partition=partition, parameters=parameters))
+            return TiledSegmentation(self._source, self._plan, task, self.origin)
+        found = found._replace(partition=partition, parameters=found.parameters | as_record(request))
+        return TiledSegmentation(self._source, self._plan, task, self.origin, found)
 
     def polygons(self, simplify: float = 0) -> Array:
         if simplify:
             return super().polygons(simplify)
-        return region_polygons(self._job.source.header, self._products.outlines)
+        return region_polygons(self._source.header, self._products.outlines)
 
     def picture(
         self, style: Style = "boundaries", *, slice_index: int | None = None, max_size: int | None = None
     ) -> Array:
         """As for any result, but no larger than a preview unless `max_size` says so."""
         if slice_index is not None:
-            checked_slice(self._job.source.shape, slice_index)
+            checked_slice(self._source.shape, slice_index)
         return self._products.picture(style, 1, max_size or LARGEST_PREVIEW)
 
     def table(self) -> Any:
@@ -126,20 +137,20 @@ class TiledSegmentation(Segmentation):
         return require("pandas", "tables").DataFrame(self._products.spectra)
 
     def to_xarray(self) -> Any:
-        return labelled_like(self._job.source.header, self.origin, regions=self.regions, classes=self.classes)
+        return labelled_like(self._source.header, self.origin, regions=self.regions, classes=self.classes)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, **outputs: Any) -> list[Path]:
         return self.save_beside(
-            Inputs(self._job.source.first.files), Path(folder), Outputs(**outputs), overwrite
+            Inputs(self._source.first.files), Path(folder), Outputs(**outputs), overwrite
         )
 
     def save_beside(self, inputs: Inputs, folder: Path, outputs: Outputs, overwrite: bool) -> list[Path]:
         """`save`, leaving these inputs alone."""
-        header = self._job.source.header
+        header = self._source.header
         check_streamed(outputs)
         outputs.check(header)
         record = {
-            "input": describe_input(header, self._found.n_valid),
+            "input": describe_input(header, self._found.fields.n_valid if self._found.fields else 0),
             "parameters": dict(self.parameters),
             "n_regions": self.n_regions,
             "n_classes": self.n_classes,
@@ -158,34 +169,18 @@ class TiledSegmentation(Segmentation):
         if simplify or not is_streamed(content, target.suffix):
             return super().write(target, content, simplify=simplify, overwrite=overwrite)
         write = self._products.writer(content, target.suffix)
-        return write_staged(target, write, Inputs(self._job.source.first.files), overwrite)
+        return write_staged(target, write, Inputs(self._source.first.files), overwrite)
 
     def _as_dask(self, blocks: list[BlockLabels]) -> Any:
-        return dask_labels([block.window for block in blocks], list(blocks), self._job.plan.tile_size)
+        return dask_labels([block.window for block in blocks], list(blocks), self._plan.tile_size)
 
     def _require_room(self, what: str, per_pixel: int) -> None:
-        if (needed := math.prod(self._job.source.shape) * per_pixel) > available_memory():
+        if (needed := math.prod(self._source.shape) * per_pixel) > available_memory():
             raise NotInTilesError(f"this needs all of {what} at once ({readable_size(needed)})")
 
     def _repr_html_(self) -> None:  # type: ignore[override]
         """A picture would read the whole raster again."""
 
     def __repr__(self) -> str:
-        size = " x ".join(map(str, self._job.source.shape))
+        size = " x ".join(map(str, self._source.shape))
         return f"<Segmentation of {size}, in tiles: {self.n_regions} region(s), {self.n_classes} class(es)>"
-
-
-def segment_in_tiles(
-    source: Source,
-    plan: Plan,
-    origin: Origin | None = None,
-    *,
-    method: Any = None,
-    features: Any = "auto",
-    model: Any = None,
-    **request: Any,
-) -> TiledSegmentation:
-    """`request` holds the remaining options of `segment`."""
-    if model is not None:
-        raise NotInTilesError("a model is applied to a whole image")
-    return TiledSegmentation(TiledRun.of(source, plan, method, features, Request(**request)), origin)

@@ -60,7 +60,9 @@ class Source:
 
 
 def is_lazy(source: Any) -> bool:
-    """Whether this is a Dask or Zarr array, or an xarray object in chunks."""
+    """Whether this is a Dask or Zarr array, an xarray object in chunks, or a Source already."""
+    if isinstance(source, Source):
+        return True
     package = type(source).__module__.partition(".")[0]
     return package in ("dask", "zarr") or (package == "xarray" and bool(source.chunks))
 
@@ -76,7 +78,9 @@ def source_of(image: Image) -> Source:
 
 def open_source(source: Any, mask: Any = None, channel_axis: ChannelAxis = "auto", **reading: Any) -> Source:
     """Anything that `segment` takes. `reading` holds keywords of `read`."""
-    if is_readable(source):
+    if isinstance(source, Source):
+        opened = source
+    elif is_readable(source):
         opened = _from_raster(source, channel_axis, **reading)
     elif is_lazy(source):
         axis = find_channel_axis(source.shape, channel_axis)

@@ -69,8 +69,8 @@ def measure_blocks(source: Source, blocks: list[BlockLabels], count: int, runner
 
 
 def _measure_block(source: Source, block: BlockLabels) -> tuple[Statistics, list[Array]]:
-    present, compact = np.unique(block.numbers, return_inverse=True)  # 0 is always among the numbers
-    labels, totals = compact.astype(np.int32)[block.pieces()], _Totals(len(present), source.first.n_channels)
+    present, labels = block.compact()
+    totals = _Totals(len(present), source.first.n_channels)
     for strip in source.strips(block.window):
         rows = within(strip, block.window)[0]
         totals.add(measure(labels[rows], len(present) - 1, source.read(strip).cube), (rows.start, 0))

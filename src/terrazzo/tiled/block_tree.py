@@ -1,0 +1,104 @@
+"""The hierarchy's tree over leaves that are kept in blocks, and its cuts."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.partition import Partition
+from terrazzo.core.sample import sample_places
+from terrazzo.methods.base import Request
+from terrazzo.methods.hierarchy.classes.areas import neighbours_of
+from terrazzo.methods.hierarchy.costs import Context
+from terrazzo.methods.hierarchy.layers import TreeLayers
+from terrazzo.methods.hierarchy.scene import Scene, Sheet
+from terrazzo.regions.merging import SIZE, Merges
+from terrazzo.regions.tree import Tree
+from terrazzo.tiled.fields import Fields
+from terrazzo.tiled.labels import BlockPartition, assembled
+from terrazzo.tiled.stitching import Graph
+
+HEADROOM = 1.0  # levels between where the blocks stop and the cut, in which merging sees across seams
+_GLIMPSE = 32768  # pixels, from which classes are learned
+
+
+class Glimpse(NamedTuple):
+    """A block's share of the pixels from which classes are learned."""
+
+    pieces: Labels  # that each lies in
+    values: Array  # (channels, 2, n): of each, and of a neighbour
+
+    @classmethod
+    def of(cls, pieces: Labels, planes: Array, n_valid: int, seed: int) -> "Glimpse":
+        """`n_valid` counts the pixels of the whole raster."""
+        valid = pieces > 0
+        places = sample_places(valid, math.ceil(_GLIMPSE * int(np.count_nonzero(valid)) / n_valid), seed)
+        rows, columns = np.divmod([places, neighbours_of(places, valid[None])], pieces.shape[1])
+        return cls(pieces[rows[0], columns[0]], planes[:, rows, columns])
+
+
+@dataclass(frozen=True, eq=False)
+class BlockTree:
+    """The tree above `floor`. `layers` knows it by a sample of pixels, which is all that classes need."""
+
+    graph: Graph
+    layers: TreeLayers
+    floor: float
+
+    @classmethod
+    def of(
+        cls, graph: Graph, merges: Merges, sources: Labels, scene: Scene, context: Context, floor: float
+    ) -> "BlockTree":
+        """The graph's extras are glimpses. `sources` is as for `Tree.of`."""
+        glimpsed = [(block, extra) for block, extra in zip(graph.blocks, graph.extras, strict=True) if extra]
+        owners = np.concatenate([block.numbers[glimpse.pieces] for block, glimpse in glimpsed])
+        pixels = np.concatenate([glimpse.values for _, glimpse in glimpsed], axis=-1)
+        sheet = Sheet(np.ascontiguousarray(pixels[:, None]), None, scene.sheet.steps)
+        sizes = graph.nodes.moments[:, SIZE].copy()
+        tree = Tree.of(np.stack([owners, owners]), graph.edges, merges, sizes, sources)
+        scene = replace(scene, full=sheet, sheet=sheet, is_sample=True)
+        return cls(graph._replace(extras=[]), TreeLayers(tree, graph.nodes, graph.edges, scene, context), floor)
+
+    def serves(self, request: Request) -> bool:
+        if request.n_regions:
+            return request.n_regions < len(self.graph.keys)
+        return self.floor <= floor_for(self.layers.context, request)
+
+    def cut(self, fields: Fields, request: Request, spooled: bool) -> BlockPartition:
+        tree, level = self.layers.tree, self.layers.context.level_at(request.scale)
+        groups = tree.groups(level, request.n_regions, request.min_size)
+        if request.n_classes and groups.max() < request.n_classes:
+            groups = tree.groups(count=request.n_classes, min_size=request.min_size)
+        same_regions = replace(request, n_regions=int(groups.max()), n_classes=None)
+        if request.n_classes:
+            same_regions = replace(same_regions, n_classes=min(request.n_classes, int(groups.max())))
+
+        def classify() -> Labels:
+            return self.layers.cut(same_regions).region_classes
+
+        if request.n_classes and not request.n_regions:
+            return self.graph.by_classes(classify()[groups])
+        return self.graph.partition(groups, classify)
+
+
+@dataclass(frozen=True, eq=False)
+class LayersInMemory(TreeLayers):
+    """A block tree with its leaves in one array. `recut` gives any cut, if need be by segmenting anew."""
+
+    recut: Callable[[Request], Partition]
+
+    @classmethod
+    def of(cls, blocks: BlockTree, recut: Callable[[Request], Partition]) -> "LayersInMemory":
+        tree = replace(blocks.layers.tree, leaves=assembled(blocks.graph.blocks))
+        return cls(**vars(replace(blocks.layers, tree=tree)), recut=recut)
+
+    def cut(self, request: Request) -> Partition:
+        return self.recut(request)
+
+
+def floor_for(context: Context, request: Request) -> float:
+    """Every scale from 1 up shares one floor, and so one tree."""
+    return context.level_at(min(request.scale, 1.0)) - HEADROOM

@@ -1,0 +1,118 @@
+"""A model on blocks, step for step as in `Model.apply`."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from terrazzo.clustering.classifier import Classifier
+from terrazzo.clustering.points import planes_of
+from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.field import Field
+from terrazzo.core.image import Image
+from terrazzo.io.reading.raster import Window
+from terrazzo.methods.hierarchy.method import Hierarchy
+from terrazzo.model import Model, Sensor
+from terrazzo.tiled.class_maps import areas_of_labels, class_areas
+from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
+from terrazzo.tiled.dispatch import BlockOutcome, on_blocks
+from terrazzo.tiled.fields import Encoding, Fields
+from terrazzo.tiled.grid import HALO, blocks_of
+from terrazzo.tiled.hierarchy import Rules
+from terrazzo.tiled.labels import BlockLabels, BlockPartition, renumbered
+from terrazzo.tiled.runner import Runner
+from terrazzo.tiled.source import Source
+from terrazzo.tiled.stitching import Graph
+
+
+def apply_on_blocks(fields: Fields, model: Model, spooled: bool) -> BlockOutcome | None:
+    """None where `on_blocks` gives none."""
+    request, method, classifier = replace(model.request, n_classes=None), model.method, model.classifier
+    by_leaf = model.request.n_classes and not merges_regions(request) and isinstance(method, Hierarchy)
+    if model.by_pixel:
+        to_meet = request if merges_regions(request) else None
+        graph = class_areas(fields, partial(_of_pixels, classifier), spooled, to_meet=to_meet)
+        if to_meet is None:
+            return BlockOutcome(_as_classified(graph), {})
+        outcome: BlockOutcome | None = BlockOutcome(conformed_on_blocks(fields, graph, request, spooled), {})
+    elif by_leaf and isinstance(method, Hierarchy) and not method.in_kind(fields.example).is_view:
+        rules = Rules.learn(fields, method, request.seed)
+        graph = class_areas(fields, partial(_of_leaves, rules, classifier), spooled, halo=HALO)
+        return BlockOutcome(_as_classified(graph), rules.chosen)
+    else:
+        outcome = on_blocks(fields, method, request, spooled)
+    if outcome is None:
+        return None
+    blocks, count = outcome.partition.regions, outcome.partition.n_regions
+    if by_leaf and outcome.tree:
+        blocks, count = outcome.tree.graph.blocks, len(outcome.tree.graph.keys) - 1
+    classes = _of_regions(fields, classifier, blocks, count)
+    if model.request.n_classes and not request.n_regions:
+        graph = areas_of_labels(fields, renumbered(blocks, classes), spooled)
+        return BlockOutcome(_as_classified(graph), outcome.chosen)
+    return BlockOutcome(BlockPartition(blocks, count, classes.copy), outcome.chosen)
+
+
+def sensor_of(source: Source, runner: Runner) -> Sensor:
+    """As `Sensor.of`, which judges the white of a colour image by its brightest value."""
+    first = source.first
+    if not first.is_colour or first.data.dtype == np.uint8:
+        return Sensor.of(first.holding(first.data, np.ones((1, 1), bool)))
+    found = np.concatenate(list(runner.map("sampling", partial(_brightest, source), blocks_of(source.shape))))
+    return Sensor.of(first.holding(found[None], np.ones((1, len(found)), bool)))
+
+
+def matched(source: Source, sensor: Sensor, runner: Runner) -> Source:
+    """As `Sensor.matched`."""
+    white = None
+    if sensor.white and source.first.data.dtype.name != sensor.dtype:
+        # Grey counts as colour here, as it will once it is matched.
+        white = sensor_of(_converted(source, replace(sensor, white=None), None), runner).white
+    return _converted(source, sensor, white)
+
+
+def _converted(source: Source, sensor: Sensor, white: float | None) -> Source:
+    fetch = partial(_matched_window, source, sensor, white)
+    return replace(source, first=sensor.matched(source.first, white), fetch=fetch, mask=None)
+
+
+def _matched_window(source: Source, sensor: Sensor, white: float | None, window: Window) -> Image:
+    return sensor.matched(source.read(window), white)
+
+
+def _brightest(source: Source, block: Window) -> Array:
+    """(pixels, channels): the brightest valid pixel of each strip that has one."""
+    strips = (image.data[image.mask] for image in map(source.read, source.strips(block)))
+    return np.concatenate([valid[[valid.argmax() // 3] if len(valid) else []] for valid in strips])
+
+
+def _as_classified(graph: Graph) -> BlockPartition:
+    """Classes keep the model's numbers."""
+    return BlockPartition(graph.blocks, len(graph.keys) - 1, graph.keys.copy)
+
+
+def _points(field: Field) -> Array:
+    return planes_of(field).reshape(-1, field.mask.size)
+
+
+def _of_pixels(classifier: Classifier, field: Field) -> Labels:
+    return classifier.label_points(_points(field)).reshape(field.mask.shape) * field.mask
+
+
+def _of_leaves(rules: Rules, classifier: Classifier, field: Field) -> Labels:
+    leaves, count = rules.leaves(field)
+    return classifier.label_groups(_points(field), leaves.reshape(-1), count)[leaves[0]]
+
+
+def _of_regions(fields: Fields, classifier: Classifier, blocks: list[BlockLabels], count: int) -> Labels:
+    """As `Classifier.label_groups`."""
+    scores = np.tile(np.log(classifier.priors), (count + 1, 1))
+    found = fields.runner.map("classifying", partial(_evidence, fields.encoding, classifier), blocks)
+    for regions, evidence in found:
+        scores[regions] += evidence
+    return np.insert(scores[1:].argmax(axis=1) + 1, 0, 0).astype(np.int32)
+
+
+def _evidence(encoding: Encoding, classifier: Classifier, block: BlockLabels) -> tuple[Labels, Array]:
+    regions, labels = block.compact()
+    return regions, classifier.evidence(_points(encoding.field(block.window)), labels.reshape(-1), len(regions))
