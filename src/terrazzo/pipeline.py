@@ -11,7 +11,6 @@ from terrazzo.core import progress
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.image import ChannelAxis, Image
-from terrazzo.core.partition import Partition
 from terrazzo.core.threads import use_workers
 from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.choice import FeatureOption, choose_feature
@@ -21,8 +20,6 @@ from terrazzo.io.reading import as_image
 from terrazzo.methods.ballot import Cluster
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.choice import choose_method
-from terrazzo.methods.counts import conformed
-from terrazzo.methods.records import parameters_of
 from terrazzo.methods.voting import VotingMethod
 from terrazzo.model import Model
 from terrazzo.regions.components import partition_of

@@ -19,14 +19,14 @@ def small_blocks(monkeypatch):
 def fields():
     """Makes noisy fields of six crops in four bands, and their truth."""
 
-    def make(shape=(300, 390), n_fields=60, n_bands=4):
+    def make(shape=(300, 390), n_fields=60, n_bands=4, noise=60):
         from scipy.spatial import KDTree
 
         rng = np.random.default_rng(0)
         pixels = np.indices(shape).reshape(2, -1).T
         truth = KDTree(rng.random((n_fields, 2)) * shape).query(pixels)[1].reshape(shape)
         crops = rng.uniform(500, 4000, (6, n_bands))[rng.integers(6, size=n_fields)]
-        return (crops[truth] + rng.normal(0, 60, (*shape, n_bands))).astype(np.uint16), truth
+        return (crops[truth] + rng.normal(0, noise, (*shape, n_bands))).clip(1).astype(np.uint16), truth
 
     return make
 

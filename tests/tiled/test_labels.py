@@ -9,6 +9,7 @@ from terrazzo.core.edges import label_edges
 from terrazzo.core.sample import draw_sample
 from terrazzo.regions.components import connected_components
 from terrazzo.tiled import grid
+from terrazzo.tiled.open_graph import OpenGraph
 from terrazzo.tiled.runner import Runner
 from terrazzo.tiled.source import source_of
 from terrazzo.tiled.survey import Survey
@@ -33,7 +34,11 @@ COUNTS = [
     {"method": "kmeans", "n_classes": 4, "n_regions": 15},
     {"method": "gt", "n_regions": 9},
     {"method": "gt", "n_classes": 2},
+    {"method": "gt", "n_classes": 9},
+    {"method": "kmeans", "n_classes": 2, "n_regions": 200},
     {"method": "meanshift", "min_size": 500},
+    {"method": "meanshift", "n_classes": 3},
+    {"method": "meanshift", "n_regions": 20},
 ]
 
 
@@ -43,7 +48,11 @@ def test_any_tiling_gives_the_labels_of_memory(fields, assert_same, options):
     mask = np.ones(cube.shape[:2], bool)
     mask[120:260, :135] = False  # a whole block, and parts of those around it
     whole = tz.segment(cube, mask=mask, **options)
-    assert_same(tz.segment(cube, mask=mask, tile_size=70, workers=1, **options), whole)
+    assert (
+        "block_size" in (tiled := tz.segment(cube, mask=mask, tile_size=70, workers=1, **options)).parameters
+        or options["method"] == "fsd"
+    )
+    assert_same(tiled, whole)
     assert_same(tz.segment(da.from_array(cube, (170, 230, 3)), mask=mask, workers=3, **options), whole)
     np.testing.assert_array_equal(connected_components(whole.regions)[0], whole.regions)
     np.testing.assert_array_equal(whole.regions > 0, mask)
@@ -107,6 +116,54 @@ def test_the_grid_leaves_no_trace(fields, monkeypatch, method):
     assert np.mean(label_edges(blocked.regions) != label_edges(whole.regions)) < 0.005
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"method": "meanshift"}, {"method": "kmeans", "n_classes": 6, "min_size": 30}], ids=str
+)
+def test_merging_on_the_way_keeps_the_graph_small_and_the_regions_right(fields, monkeypatch, options):
+    cube, _ = fields((640, 640), 12, noise=250)
+    sizes, add = [], OpenGraph.add
+    monkeypatch.setattr(OpenGraph, "add", lambda graph, *part: sizes.append(graph.count) or add(graph, *part))
+    at_the_end, most = tz.segment(cube, **options), max(sizes)
+    sizes.clear()
+    monkeypatch.setattr(grid, "FEW_NODES", most // 10)
+    on_the_way = tz.segment(cube, **options)
+    assert max(sizes) < most / 2
+    assert on_the_way.n_regions == pytest.approx(at_the_end.n_regions, rel=0.1)
+    assert np.mean(label_edges(on_the_way.regions) != label_edges(at_the_end.regions)) < 0.002
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"n_regions": 9}, {"n_classes": 3}, {"method": "meanshift"}], ids=str
+)
+def test_a_photo_needs_no_more_memory_than_a_map(fields, assert_same, monkeypatch, options):
+    photo = (fields((650, 701), 14, 3)[0] // 16).astype(np.uint8)
+    mask = np.hypot(*np.indices(photo.shape[:2]) - 200) > 110
+    blocked = tz.segment(photo, mask=mask, **options)
+    assert_same(tz.segment(photo, mask=mask, tile_size=200, memory="1MB", **options), blocked)
+    np.testing.assert_array_equal(connected_components(blocked.regions)[0], blocked.regions)
+    monkeypatch.setattr(grid, "LARGEST_WHOLE", photo.size)
+    whole = tz.segment(photo, mask=mask, **options)
+    assert (blocked.n_regions, blocked.n_classes) == (whole.n_regions, whole.n_classes)
+    assert np.mean(blocked.regions != whole.regions) < 0.002
+
+
+@pytest.mark.parametrize("bands", [3, 4])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"n_classes": 4}, {"method": "kmeans", "n_classes": 6}, {"method": "gt", "min_size": 50}],
+    ids=str,
+)
+def test_a_model_gives_its_own_class_numbers_in_tiles(fields, assert_same, monkeypatch, options, bands):
+    cube, _ = fields((260, 300), 14, bands)
+    model = tz.fit(cube[::-2, ::-2] // 16, **options)
+    # A photo may come at another bit depth, whose white only the whole shows.
+    cube = (cube // 16 / 255).astype(np.float32) if bands == 3 else cube // 16
+    blocked = tz.segment(cube, model=model)
+    assert_same(tz.segment(cube, model=model, tile_size=90, memory="1MB"), blocked)
+    monkeypatch.setattr(grid, "LARGEST_WHOLE", cube.size)
+    assert np.mean(blocked.classes != tz.segment(cube, model=model).classes) < 0.005
+
+
 def test_cuts_agree_with_segmenting_anew(fields, assert_same):
     cube, _ = fields()
     tiled, whole = tz.segment(cube, tile_size=200), tz.segment(cube)
@@ -143,7 +200,7 @@ def test_zarr_and_xarray_inputs(fields, assert_same):
         ((400_000, 400_000), {}, "take a part"),
         ((200, 200), {"features": "range"}, "whole image"),
         ((200, 200), {"features": np.sqrt}, "whole image"),
-        ((200, 200, 3), {"memory": "1MB"}, "photo"),
+        ((200, 200), {"memory": "1MB", "method": tz.GT(max_share=0.5)}, "partial"),
         ((200, 200), {"memory": "plenty"}, "500MB"),
         ((200, 200), {"tile_size": 0}, "whole number"),
         ((200, 200), {"mask": np.ones((3, 3))}, "mask has shape"),

@@ -60,7 +60,9 @@ class BlockTree:
         sizes = graph.nodes.moments[:, SIZE].copy()
         tree = Tree.of(np.stack([owners, owners]), graph.edges, merges, sizes, sources)
         scene = replace(scene, full=sheet, sheet=sheet, is_sample=True)
-        return cls(graph._replace(extras=[]), TreeLayers(tree, graph.nodes, graph.edges, scene, context), floor)
+        return cls(
+            graph._replace(extras=[]), TreeLayers(tree, graph.nodes, graph.edges, scene, context), floor
+        )
 
     def serves(self, request: Request) -> bool:
         if request.n_regions:

@@ -48,7 +48,9 @@ def areas_of_labels(fields: Fields, blocks: list[BlockLabels], spooled: bool) ->
     return stitch(fields, _split_block, same_class, spooled, False, items=blocks, stage="joining classes")
 
 
-def _label_block(encoding: Encoding, labeller: Labeller, measured: bool, around: Surroundings) -> Pieces | None:
+def _label_block(
+    encoding: Encoding, labeller: Labeller, measured: bool, around: Surroundings
+) -> Pieces | None:
     field, core = encoding.field(around.window), within(around.block, around.window)
     if not field.mask[core].any():
         return None

@@ -74,4 +74,6 @@ def _split(fields: Fields, graph: Graph, request: Request, spooled: bool) -> Gra
 
 
 def _shaded(shades: Centres, field: Field, classes: Labels) -> Labels:
-    return np.asarray((classes * len(shades.centres) + shades.label(field).reshape(classes.shape)) * (classes > 0))
+    return np.asarray(
+        (classes * len(shades.centres) + shades.label(field).reshape(classes.shape)) * (classes > 0)
+    )

@@ -3,23 +3,18 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from terrazzo.core.field import Field
-from terrazzo.core.image import Image
-from terrazzo.features.setting import in_setting
 from terrazzo.methods.base import Method, Request
 from terrazzo.methods.gt import GT
 from terrazzo.methods.hierarchy.method import Hierarchy
 from terrazzo.methods.kmeans import CentreMethod
 from terrazzo.methods.meanshift import MeanShift
 from terrazzo.tiled import grid
+from terrazzo.tiled.block_tree import BlockTree
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.hierarchy import grow_tree
-from terrazzo.tiled.block_tree import BlockTree
-from terrazzo.tiled.photo import grow_photo
 from terrazzo.tiled.labels import BlockPartition
 from terrazzo.tiled.meanshift import shift_and_fuse
+from terrazzo.tiled.photo import grow_photo
 from terrazzo.tiled.pixelwise import is_conformed, label_pixels
 
 
@@ -49,7 +44,9 @@ def on_blocks(fields: Fields, method: Method, request: Request, spooled: bool) -
     """Run a job that `why_whole` lets pass. None if it asks for more regions than blocks can give."""
     if isinstance(method, Hierarchy):
         is_photo = method.in_kind(fields.example).is_view
-        grown = grow_photo(fields, request, spooled) if is_photo else grow_tree(fields, method, request, spooled)
+        grown = (
+            grow_photo(fields, request, spooled) if is_photo else grow_tree(fields, method, request, spooled)
+        )
         return grown and BlockOutcome(grown[0].cut(fields, request, spooled), grown[1], grown[0])
     if isinstance(method, MeanShift):
         return BlockOutcome(*shift_and_fuse(fields, method, request, spooled))

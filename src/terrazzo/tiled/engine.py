@@ -50,7 +50,7 @@ class Task:
     @property
     def encoder(self) -> Encoder | None:
         """One that needs no fitting."""
-        return self.model and self.model.encoder
+        return self.model.encoder if self.model else None
 
     @property
     def depends_on_grid(self) -> bool:

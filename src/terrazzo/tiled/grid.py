@@ -29,7 +29,9 @@ def blocks_under(window: Window, shape: tuple[int, ...]) -> list[int]:
 
 
 def overlap(first: Window, second: Window) -> Window:
-    rows, columns = (slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True))
+    rows, columns = (
+        slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True)
+    )
     return rows, columns
 
 

@@ -97,7 +97,9 @@ def _grow_block(encoding: Encoding, n_valid: int, rules: Rules, floor: float, bl
     return cut_out(pieces, keys, regions, core, (nodes, own_edges), face_sums)._replace(extra=glimpse)
 
 
-def _regions_below(floor: float, rules: Rules, scene: Scene, field: Field) -> tuple[Labels, list[Labels], Edges]:
+def _regions_below(
+    floor: float, rules: Rules, scene: Scene, field: Field
+) -> tuple[Labels, list[Labels], Edges]:
     """A window's regions, its pixels' words, and the edges between the regions."""
     cues = measure_cues(scene.sheet)
     leaves, count = find_leaves(scene, cues, rules.context, leaf_limit(field), 0)

@@ -104,9 +104,13 @@ class Surroundings:
     sources: list[BlockLabels]
 
     @classmethod
-    def of(cls, block: Window, halo: int, shape: tuple[int, ...], earlier: list[BlockLabels]) -> "Surroundings":
+    def of(
+        cls, block: Window, halo: int, shape: tuple[int, ...], earlier: list[BlockLabels]
+    ) -> "Surroundings":
         window = padded(block, (halo, halo), shape)
-        return cls(block, window, [earlier[index] for index in blocks_under(window, shape)] if earlier else [])
+        return cls(
+            block, window, [earlier[index] for index in blocks_under(window, shape)] if earlier else []
+        )
 
     def labels(self) -> Labels:
         labels = np.empty(shape_of(self.window), np.int32)

@@ -27,14 +27,18 @@ def shift_and_fuse(
     fields: Fields, method: MeanShift, request: Request, spooled: bool
 ) -> tuple[BlockPartition, dict[str, Any]]:
     widest = method.radius_for(fields.example, request, lambda: fields.sample(planes_of))
-    for radius, min_size in attempts(widest, usual_smallest(fields.example, fields.n_valid, request), request):
+    for radius, min_size in attempts(
+        widest, usual_smallest(fields.example, fields.n_valid, request), request
+    ):
         work = partial(_fuse_block, fields.encoding, method, radius, min(min_size, _LARGEST_LOCAL))
         graph = stitch(fields, work, same_region, spooled, coarsen=partial(_fused, radius, min_size))
         groups, moments = fuse_nodes(_copied(graph.nodes), graph.edges, radius, min_size)
         graph = united(graph, classes_of(moments, radius)[groups])
         if has_enough(graph, request):
             break
-    return conformed_on_blocks(fields, graph, request, spooled), method.chosen(fields.example, radius, min_size)
+    return conformed_on_blocks(fields, graph, request, spooled), method.chosen(
+        fields.example, radius, min_size
+    )
 
 
 def _copied(nodes: Nodes) -> Nodes:

@@ -110,9 +110,11 @@ def _of_regions(fields: Fields, classifier: Classifier, blocks: list[BlockLabels
     found = fields.runner.map("classifying", partial(_evidence, fields.encoding, classifier), blocks)
     for regions, evidence in found:
         scores[regions] += evidence
-    return np.insert(scores[1:].argmax(axis=1) + 1, 0, 0).astype(np.int32)
+    return np.array(np.insert(scores[1:].argmax(axis=1) + 1, 0, 0), np.int32)
 
 
 def _evidence(encoding: Encoding, classifier: Classifier, block: BlockLabels) -> tuple[Labels, Array]:
     regions, labels = block.compact()
-    return regions, classifier.evidence(_points(encoding.field(block.window)), labels.reshape(-1), len(regions))
+    return regions, classifier.evidence(
+        _points(encoding.field(block.window)), labels.reshape(-1), len(regions)
+    )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from terrazzo.clustering.points import planes_of
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.field import Field
 from terrazzo.features.filters import shrink
@@ -15,7 +16,6 @@ from terrazzo.methods.base import Request
 from terrazzo.methods.hierarchy.enlarge import enlarge_leaves, enlarge_nodes
 from terrazzo.methods.hierarchy.method import context_of, leaf_graph, merge_all
 from terrazzo.methods.hierarchy.scene import Scene, Sheet, shrinkage
-from terrazzo.clustering.points import planes_of
 from terrazzo.regions.adjacency import find_edges
 from terrazzo.regions.components import connected_components
 from terrazzo.regions.merging import MEANS, SIZE, Nodes
@@ -68,7 +68,14 @@ def _thumbnail(fields: Fields, factor: int) -> Field:
         values[:, *cells], mask[cells] = part
     nothing = np.zeros(count)  # angles are points on circles by now
     return replace(
-        example, values=values, mask=mask, origin=nothing, periods=nothing, uncertain=None, is_view=True, is_map=False
+        example,
+        values=values,
+        mask=mask,
+        origin=nothing,
+        periods=nothing,
+        uncertain=None,
+        is_view=True,
+        is_map=False,
     )
 
 
@@ -91,7 +98,8 @@ def _cells_of(block: Window, shape: tuple[int, ...], scene: Scene, leaves: Label
     factor = scene.factor
     cells = _in_cells(grid.padded(block, (factor, factor), shape), factor)
     rows, columns = (
-        slice(span.start * factor, min(span.stop * factor, size)) for span, size in zip(cells, shape, strict=True)
+        slice(span.start * factor, min(span.stop * factor, size))
+        for span, size in zip(cells, shape, strict=True)
     )
     sheet = Sheet(scene.sheet.planes[..., *cells], None, scene.sheet.steps)
     return _Cells(block, (rows, columns), replace(scene, full=sheet, sheet=sheet), leaves[:, *cells].copy())
@@ -107,4 +115,6 @@ def _enlarge_block(encoding: Encoding, n_valid: int, cells: _Cells) -> Pieces | 
     nodes = Nodes(np.zeros((len(keys), MEANS)), np.empty((len(keys), 0), np.float32))
     nodes.moments[:, SIZE] = label_sizes(pieces, len(keys))
     glimpse = Glimpse.of(pieces, scene.full.planes[:, 0, *core], n_valid, scene.seed)
-    return cut_out(pieces, keys, leaves, core, (nodes, find_edges(pieces)), plain_faces)._replace(extra=glimpse)
+    return cut_out(pieces, keys, leaves, core, (nodes, find_edges(pieces)), plain_faces)._replace(
+        extra=glimpse
+    )

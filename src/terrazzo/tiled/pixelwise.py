@@ -1,6 +1,5 @@
 """k-means, spectral clustering and GT on blocks: learn as from the whole, label, and join equal classes."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,25 +7,19 @@ from typing import Any
 import numpy as np
 
 from terrazzo.clustering.histogram import Grid, build_histogram
-from terrazzo.clustering.points import planes_of
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
 from terrazzo.io.reading.raster import Window
 from terrazzo.methods.ballot import DIMENSIONS, Ballot
 from terrazzo.methods.base import Method, Request
-from terrazzo.methods.counts import group_by_means, merge_alike
 from terrazzo.methods.gt import GT
-from terrazzo.methods.hierarchy.classes.areas import sum_rows
 from terrazzo.methods.kmeans import CentreMethod, Centres
-from terrazzo.regions.adjacency import NO_EDGES, find_edges
-from terrazzo.regions.components import connected_components, in_scan_order, partition_of
-from terrazzo.regions.merging import Nodes, measure_nodes
+from terrazzo.regions.components import in_scan_order, partition_of
 from terrazzo.tiled.class_maps import Labeller, class_areas
 from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
 from terrazzo.tiled.fields import Encoding, Fields
-from terrazzo.tiled.grid import blocks_of, within
+from terrazzo.tiled.grid import blocks_of
 from terrazzo.tiled.labels import BlockPartition
-from terrazzo.tiled.stitching import Graph, Pieces, cut_out, plain_faces, same_class, stitch
 
 
 def label_pixels(

@@ -24,9 +24,9 @@ from terrazzo.methods.base import Layers, Request
 from terrazzo.report.picture import Style
 from terrazzo.report.views import checked_slice
 from terrazzo.segmentation import Segmentation
+from terrazzo.tiled.block_tree import LayersInMemory
 from terrazzo.tiled.cluster import dask_labels
 from terrazzo.tiled.engine import Found, Task, in_tiles
-from terrazzo.tiled.block_tree import LayersInMemory
 from terrazzo.tiled.labels import BlockLabels, BlockPartition
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.products import BlockProducts, check_streamed, is_streamed
@@ -140,9 +140,7 @@ class TiledSegmentation(Segmentation):
         return labelled_like(self._source.header, self.origin, regions=self.regions, classes=self.classes)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, **outputs: Any) -> list[Path]:
-        return self.save_beside(
-            Inputs(self._source.first.files), Path(folder), Outputs(**outputs), overwrite
-        )
+        return self.save_beside(Inputs(self._source.first.files), Path(folder), Outputs(**outputs), overwrite)
 
     def save_beside(self, inputs: Inputs, folder: Path, outputs: Outputs, overwrite: bool) -> list[Path]:
         """`save`, leaving these inputs alone."""
