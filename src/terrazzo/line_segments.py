@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.extras import require
 from terrazzo.core.image import ChannelAxis, Image
+from terrazzo.core.lazy import cached_property
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.core.threads import use_workers
 from terrazzo.features.choice import FeatureOption, choose_feature

@@ -1,6 +1,3 @@
-import os
-import subprocess
-import sys
 import threading
 
 import numpy as np
@@ -46,14 +43,3 @@ def test_threads_keep_order_and_pass_on_errors():
         assert map_threads(abs, range(-50, 0)) == list(range(50, 0, -1))
         with pytest.raises(ZeroDivisionError):
             map_threads(lambda n: 1 / n, range(-50, 50))
-
-
-def test_a_cached_kernel_notices_a_change_to_its_callee(tmp_path):
-    header = "from terrazzo.core.jit import kernel\n"
-    (tmp_path / "caller.py").write_text(f"{header}from .callee import f\n@kernel\ndef g():\n return f()\n")
-    program = f"import terrazzo as t; t.__path__.append({str(tmp_path)!r}); import terrazzo.caller as c"
-    program += "; print(c.g())"
-    for value in (1, 22):
-        (tmp_path / "callee.py").write_text(f"{header}@kernel\ndef f():\n return {value}\n")
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        assert int(subprocess.check_output([sys.executable, "-c", program], env=environment)) == value

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -15,6 +16,8 @@ _QUIET, _JSON = "terrazzo.quiet", "terrazzo.json"
 def _flag(*names: str, key: str, meaning: str) -> Callable[[Any], Any]:
     def remember(context: click.Context, parameter: click.Parameter, value: bool) -> None:
         context.meta[key] = value
+        if key == _QUIET:
+            logging.getLogger("terrazzo").setLevel(logging.ERROR if value else logging.NOTSET)
 
     return click.option(*names, is_flag=True, expose_value=False, callback=remember, help=meaning)
 

@@ -1,25 +1,33 @@
-"""The one place that decides how kernels are compiled and cached."""
+"""The one place that decides how kernels are compiled."""
 
-import contextlib
-import functools
-import hashlib
-import sys
+import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
-from numba.core.caching import FunctionCache
+from llvmlite.binding import ffi
+from numba.core import config, event
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+
+from terrazzo.core.kernel_cache import KernelCache
+from terrazzo.core.lazy import cached_property
+from terrazzo.core.threads import off_main_thread, stop_if_abandoned
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Sums may be reordered and fused, which vector instructions need. NaN and infinity keep their meaning.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+_OPTIONS = {
+    "nopython": True,
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    # Sums may be reordered and fused, which vector instructions need. NaN and infinity keep their meaning.
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+}
 
 
 def kernel(function: Function) -> Function:
     """Compile a serial function that releases the GIL, and keep the machine code on disk."""
-    return _cached(function)
+    return _compiled(_Kernel, function)
 
 
 def step(function: Function) -> Function:
@@ -27,33 +35,51 @@ def step(function: Function) -> Function:
 
     It counts no references, which otherwise costs more than the work of a short call.
     """
-    return _cached(function, _nrt=False)
+    return _compiled(_Kernel, function, _nrt=False)
 
 
 def inline(function: Function) -> Function:
     """Compile a few lines that allocate no array into each kernel that calls them."""
-    compiled = numba.njit(function, _nrt=False, forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)
-    return cast(Function, compiled)
+    return _compiled(_Inlined, function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
-def _cached(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(function, no_cfunc_wrapper=True, **_OPTIONS, **options)
-    # Numba raises RuntimeError where no folder is writable; each process then compiles for itself.
-    with contextlib.suppress(RuntimeError):
-        cache = FunctionCache(function)
-        # Numba watches only the kernel's own file, and would miss a change to a callee in another.
-        cache._cache_file._source_stamp = _source_digest(function.__module__)
-        dispatcher._cache = cache
-    return cast(Function, dispatcher)
+def _compiled(kind: type, function: Function, **options: bool) -> Function:
+    return function if config.DISABLE_JIT else cast(Function, kind(function, {}, _OPTIONS | options))
 
 
-@functools.cache
-def _source_digest(module_name: str) -> bytes:
-    """Digest of a module and of every module of this package whose functions or classes it imports."""
-    module = sys.modules[module_name]
-    homes = {getattr(value, "__module__", None) for value in vars(module).values() if callable(value)}
-    imported = sorted(home for home in homes - {module_name} if home and home.startswith("terrazzo."))
-    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
-    for name in imported:
-        digest.update(_source_digest(name))
-    return digest.digest()
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._cache = KernelCache(self)
+
+    def _compile_for_args(self, *arguments: Any) -> Any:
+        # Inside Numba, Ctrl-C can be swallowed by a callback from LLVM, or leave the compiler half set up.
+        return off_main_thread(super()._compile_for_args, *arguments)
+
+
+class _Inlined(_Kernel):
+    """It lacks the wrapper for calls from Python, which takes longer to compile than its own few lines."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._wrapped(*arguments)
+
+    @cached_property
+    def _wrapped(self) -> Any:
+        return step(self.py_func)
+
+
+class _StopBetweenPasses(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: Any) -> None:
+        stop_if_abandoned()
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:run_pass", _StopBetweenPasses())
+
+if hasattr(os, "register_at_fork"):
+    # A fork waits for the compiler, or the child would inherit its locks held by a thread it does not have.
+    # These hooks run last to first, which is the order in which Numba takes the locks.
+    for _lock in (ffi.lib._lock._lock, global_compiler_lock._lock):
+        os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)

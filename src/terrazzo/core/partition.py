@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 from terrazzo.core.arrays import Labels
+from terrazzo.core.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

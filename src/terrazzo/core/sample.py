@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.jit import kernel
+from terrazzo.core.lazy import cached_property
 
 RUN = 5
 FEW_DIFFERENT = 8  # pixels, added to a sample that shows only one value

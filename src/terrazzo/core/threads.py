@@ -4,21 +4,26 @@ import contextlib
 import functools
 import itertools
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from typing import Any, TypeVar
+
+from terrazzo.core.options import check_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SPAN_SIZE = 40_000  # elements: enough to repay a hand-over to a thread, few enough to stay in cache
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
 
 @contextlib.contextmanager
 def use_workers(workers: int | None) -> Iterator[None]:
     """Run the enclosed work on so many threads; None is every core this process may use."""
+    check_count("workers", workers)
     token = _workers.set(workers)
     try:
         yield
@@ -45,33 +50,68 @@ def map_spans(function: Callable[..., Result], count: int, weight: int, *argumen
 
 def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Apply `function` to the items on the calling thread and its helpers; results keep the items' order."""
-    workers = worker_count()
-    if min(workers, len(items)) <= 1:
-        return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
     pending = list(enumerate(items))[::-1]
 
     def drain() -> None:
         try:
-            with use_workers(1):
-                while True:
-                    try:
-                        index, item = pending.pop()
-                    except IndexError:
-                        return
-                    results[index] = function(item)
+            while True:
+                stop_if_abandoned()
+                try:
+                    index, item = pending.pop()
+                except IndexError:
+                    return
+                results[index] = function(item)
         finally:
-            pending.clear()  # after an error or Ctrl-C, the others stop at their next item
+            pending.clear()  # after an error, the others stop at their next item
 
-    helpers = [_pool(workers - 1).submit(drain) for _ in range(min(workers, len(items)) - 1)]
-    try:
+    if len(items) <= 1 or (workers := worker_count()) == 1:
         drain()
-    finally:
-        started = [helper for helper in helpers if not helper.cancel()]
-        wait(started)
-    for helper in started:
-        helper.result()
+        return results
+    abandoned, helpers = threading.Event(), []
+    try:
+        with contextlib.suppress(RuntimeError):  # no thread is to be had, as when the interpreter is exiting
+            for _ in range(min(workers, len(items)) - 1):
+                helpers.append(_pool(workers - 1).submit(_assist, abandoned, drain))
+        with use_workers(1):
+            drain()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    except BaseException:
+        abandoned.set()
+        wait([helper for helper in helpers if not helper.cancel()])
+        raise
     return results
+
+
+def off_main_thread(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a function where no signal handler runs. Ctrl-C ends the wait at once, and abandons the call."""
+    if threading.current_thread() is not threading.main_thread():
+        return function(*arguments)
+    abandoned, pool = threading.Event(), ThreadPoolExecutor(1, thread_name_prefix="terrazzo")
+    try:
+        try:
+            call = pool.submit(_assist, abandoned, function, *arguments)
+        except RuntimeError:
+            return function(*arguments)
+        return call.result()
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False)
+
+
+def stop_if_abandoned() -> None:
+    """End a helper thread's work if nobody waits for it any more, as after Ctrl-C."""
+    abandoned = _abandoned.get()
+    if abandoned is not None and abandoned.is_set():
+        raise KeyboardInterrupt
+
+
+def _assist(abandoned: threading.Event, function: Callable[..., Result], *arguments: Any) -> Result:
+    _abandoned.set(abandoned)
+    _workers.set(1)
+    return function(*arguments)
 
 
 @functools.cache

@@ -1,11 +1,10 @@
 """The partition of a method that labels pixels by class, whose regions many callers never ask for."""
 
-from functools import cached_property
-
 import numpy as np
 
 from terrazzo.core.arrays import Labels, Mask
 from terrazzo.core.jit import kernel
+from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
 from terrazzo.regions.components import partition_of
 

@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import imagecodecs
@@ -13,6 +13,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Labels
 from terrazzo.core.errors import WriteError
+from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
 from terrazzo.core.threads import map_threads
 from terrazzo.io.reading.raster import Window

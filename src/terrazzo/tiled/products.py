@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from terrazzo.core import progress
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.image import Image
+from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
 from terrazzo.io.reading.raster import Window
 from terrazzo.io.writing import polygons

@@ -4,13 +4,13 @@ import math
 import os
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from terrazzo.core.arrays import Array
 from terrazzo.core.extras import require
 from terrazzo.core.image import Image
+from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
 from terrazzo.core.records import as_record
 from terrazzo.io.coordinates import Origin, labelled_like

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Image
+from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
 from terrazzo.features.base import Feature
 from terrazzo.io.naming import suffix_of

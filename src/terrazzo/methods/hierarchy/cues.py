@@ -1,13 +1,13 @@
 """What each pixel says about boundaries and texture."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from terrazzo.core.arrays import Array
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import step
+from terrazzo.core.lazy import cached_property
 from terrazzo.core.threads import map_spans
 from terrazzo.methods.hierarchy.scene import Sheet
 

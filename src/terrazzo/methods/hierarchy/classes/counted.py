@@ -1,13 +1,13 @@
 """The steps from a tree to a given number of classes."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from terrazzo.core.arrays import Labels
 from terrazzo.core.blas import serial_blas
 from terrazzo.core.field import Field
+from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
 from terrazzo.methods.base import Request
 from terrazzo.methods.counts import conform
