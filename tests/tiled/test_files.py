@@ -16,6 +16,8 @@ import terrazzo as tz
 from terrazzo.cli import command
 from terrazzo.core.progress import listen
 from terrazzo.io.writing import streams
+from terrazzo.io.writing.gdal_rasters import GEOTIFF, gdal_errors
+from terrazzo.tiled import outlines
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 
@@ -54,6 +56,68 @@ def test_every_file_equals_that_from_memory(scene, tmp_path):
     (*_, ours, columns), (*_, theirs, _) = (pyogrio.raw.read(f / "regions.gpkg") for f in (tiled, whole))
     assert shapely.equals(shapely.from_wkb(ours), shapely.from_wkb(theirs)).all()
     np.testing.assert_array_equal(columns[0], np.arange(1, len(ours) + 1))
+
+
+@pytest.mark.parametrize("name", ["regions.gpkg", "regions.geojson"])
+def test_polygons_are_written_in_batches(scene, tmp_path, monkeypatch, name):
+    pyogrio, shapely = map(pytest.importorskip, ("pyogrio", "shapely"))
+    monkeypatch.setattr(outlines, "_BATCH_BYTES", 20_000)
+    stages = []
+    with listen(lambda stage, _: stages.append(stage)):
+        tz.segment(scene, tile_size=200).write(tiled := tmp_path / name)
+    assert stages.count("writing polygons") > 3
+    tz.segment(scene).write(whole := tmp_path / "whole" / name)
+    (*_, ours, our_columns), (*_, theirs, their_columns) = map(pyogrio.raw.read, (tiled, whole))
+    ours, theirs = shapely.from_wkb(ours), shapely.from_wkb(theirs)
+    assert (shapely.area(shapely.symmetric_difference(ours, theirs)) <= 1e-3 * shapely.area(theirs)).all()
+    np.testing.assert_allclose(our_columns, their_columns, rtol=1e-9)
+    assert len(pyogrio.raw.read(tiled, bbox=tuple(shapely.total_bounds(ours)))[2]) == len(
+        ours
+    )  # by its index
+
+
+def test_simplified_polygons_leave_no_gap_at_a_seam(scene):
+    shapely = pytest.importorskip("shapely")
+    result = tz.segment(scene, tile_size=200)
+    exact, simple = result.polygons(), result.polygons(simplify=2)
+    assert (shapely.get_type_id(simple) == shapely.GeometryType.POLYGON).all()
+    assert shapely.is_valid(simple).all()
+    assert shapely.count_coordinates(simple) < shapely.count_coordinates(exact) / 3
+    area = pytest.approx(shapely.area(exact).sum(), rel=1e-9)
+    assert (shapely.area(simple).sum(), shapely.union_all(simple).area) == (area, area)
+
+
+@pytest.mark.parametrize(("side", "magic"), [(22_000, b"II*\0"), (23_000, b"II+\0")])
+def test_labels_that_might_pass_4_gb_with_their_overviews_go_to_a_bigtiff(tmp_path, side, magic):
+    with gdal_errors(path := tmp_path / "regions.tif"):
+        rasterio.open(path, "w", "GTiff", side, side, 1, dtype="int32", sparse_ok=True, **GEOTIFF).close()
+    assert path.read_bytes()[:4] == magic
+
+
+def test_a_bigtiff_is_streamed_with_overviews(scene, tmp_path, monkeypatch):
+    monkeypatch.setitem(GEOTIFF, "bigtiff", "yes")
+    (result := tz.segment(scene, tile_size=200)).write(path := tmp_path / "regions.tif")
+    assert path.read_bytes()[:4] == b"II+\0"
+    with rasterio.open(path) as file:
+        assert file.overviews(1) == [2]
+        np.testing.assert_array_equal(file.read(1), result.regions)
+
+
+def test_a_flight_line_is_calibrated_as_in_memory(fields, tmp_path):
+    reflectance, rng = fields((400, 150), n_bands=8)[0] / 5000, np.random.default_rng(0)
+    gain, floor = rng.uniform(800, 1200, (150, 8)), rng.uniform(90, 110, (150, 8))
+    gain[127] = 0  # a dead column on a seam
+    counts = floor + gain * reflectance
+    counts[:, 40] = counts[:300, 60] = 7  # a stuck column, and one that only seems so for a while
+    for name, values in {"scan": counts, "white": [floor + gain] * 9, "dark": [floor] * 9}.items():
+        np.save(tmp_path / f"{name}.npy", np.array(values, np.uint16))
+    options = ("--white", tmp_path / "white.npy", "--dark", tmp_path / "dark.npy", "--channel-axis", -1)
+    for name, tiling in {"tiled": ("--tile-size", 60), "whole": ()}.items():
+        run(tmp_path / "scan.npy", "-o", tmp_path / name, "--crop", "0,3,148,390", *options, *tiling)
+    ours, theirs = (json.loads((tmp_path / name / "run.json").read_text()) for name in ("tiled", "whole"))
+    assert ours == theirs
+    assert "dead columns 40, 127 " in ours["input"]["notes"][0]
+    np.testing.assert_array_equal(*(tz.read(tmp_path / f"{n}/regions.tif").data for n in ("tiled", "whole")))
 
 
 @pytest.mark.parametrize("tiling", [(), ("--tile-size", 100)])

@@ -48,10 +48,8 @@ def test_any_tiling_gives_the_labels_of_memory(fields, assert_same, options):
     mask = np.ones(cube.shape[:2], bool)
     mask[120:260, :135] = False  # a whole block, and parts of those around it
     whole = tz.segment(cube, mask=mask, **options)
-    assert (
-        "block_size" in (tiled := tz.segment(cube, mask=mask, tile_size=70, workers=1, **options)).parameters
-        or options["method"] == "fsd"
-    )
+    tiled = tz.segment(cube, mask=mask, tile_size=70, workers=1, **options)
+    assert "block_size" in tiled.parameters or options["method"] == "fsd"
     assert_same(tiled, whole)
     assert_same(tz.segment(da.from_array(cube, (170, 230, 3)), mask=mask, workers=3, **options), whole)
     np.testing.assert_array_equal(connected_components(whole.regions)[0], whole.regions)

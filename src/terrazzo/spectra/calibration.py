@@ -33,15 +33,20 @@ class Calibration:
 
 
 def calibrate(
-    counts: Array, white: Array | None, dark: Array | None, *, overwrite: bool = False
+    counts: Array,
+    white: Array | None,
+    dark: Array | None,
+    *,
+    overwrite: bool = False,
+    stuck: Mask | None = None,
 ) -> Calibration:
     """Reflectance; or, without `white`, counts above the dark level.
 
     All arrays are (lines, columns, bands), with NaN for no data. A reference with another number of lines
     than `counts` is averaged per column, as befits a line scanner. `overwrite` lets float32 `counts` be
-    used for the result.
+    used for the result. For some lines of a longer scan, `stuck` has the `stuck_columns` of all.
     """
-    stuck = _stuck_columns(counts)
+    stuck = stuck_columns(counts) if stuck is None else stuck
     values = counts.astype(np.float32, copy=not overwrite)
     floor = np.zeros((1, 1, 1), np.float32) if dark is None else _aligned(dark, counts)
     values -= floor
@@ -110,7 +115,7 @@ def _dead_elements(response: Array, typical: Array) -> Mask:
     return dim
 
 
-def _stuck_columns(counts: Array) -> Mask:
+def stuck_columns(counts: Array) -> Mask:
     """Lone columns that give one number in every line and band, though the references found them alive."""
     n_lines, n_columns, n_bands = counts.shape
     stuck = np.zeros(n_columns, bool)

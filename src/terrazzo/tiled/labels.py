@@ -40,6 +40,10 @@ class Spool:
         weakref.finalize(self, self._file.close)
 
     def keep(self, content: bytes) -> Callable[[], Packed]:
+        return _Spooled(self, self.append(content), len(content))
+
+    def append(self, content: bytes) -> int:
+        """Give where the content starts."""
         try:
             with self._lock:
                 start = self._file.seek(0, 2)
@@ -49,7 +53,7 @@ class Spool:
             raise WriteError(
                 f"cannot keep labels in {tempfile.gettempdir()}: {error.strerror}; set TMPDIR elsewhere"
             ) from error
-        return _Spooled(self, start, len(content))
+        return start
 
     def read(self, start: int, length: int) -> bytes:
         with self._lock:

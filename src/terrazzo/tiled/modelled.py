@@ -110,7 +110,9 @@ def _of_regions(fields: Fields, classifier: Classifier, blocks: list[BlockLabels
     found = fields.runner.map("classifying", partial(_evidence, fields.encoding, classifier), blocks)
     for regions, evidence in found:
         scores[regions] += evidence
-    return np.array(np.insert(scores[1:].argmax(axis=1) + 1, 0, 0), np.int32)
+    classes: Labels = scores.argmax(axis=1).astype(np.int32) + 1
+    classes[0] = 0
+    return classes
 
 
 def _evidence(encoding: Encoding, classifier: Classifier, block: BlockLabels) -> tuple[Labels, Array]:

@@ -19,7 +19,7 @@ from terrazzo.io.reading.raster import Request
 from terrazzo.io.reading.reader import is_readable, open_raster
 from terrazzo.tiled.cluster import dask_runner
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import NotInTilesError, Source, is_lazy
+from terrazzo.tiled.source import NotInTilesError, Source, is_calibrated, is_lazy
 
 Result = TypeVar("Result")
 
@@ -110,7 +110,9 @@ def _needed(source: Any, reading: Mapping[str, Any]) -> int:
             choose_bands(raster, reading.get("bands"))[0],
             choose_window(raster, reading.get("crop")),
         )
-        return bytes_needed(raster, bands, window, spare_bytes=SEGMENTATION_BYTES)
+        return bytes_needed(
+            raster, bands, window, as_float=is_calibrated(reading), spare_bytes=SEGMENTATION_BYTES
+        )
 
 
 def _bytes_in(memory: object) -> int:

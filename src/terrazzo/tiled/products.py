@@ -46,7 +46,7 @@ def is_streamed(content: str, suffix: str) -> bool:
 
 def check_streamed(outputs: Outputs) -> None:
     """Raise unless all these outputs can be made from blocks."""
-    for name in (*outputs.files(), *["simplify"] * bool(outputs.simplify)):
+    for name in outputs.files():
         if not is_streamed(Path(name).stem, Path(name).suffix):
             raise NotInTilesError(f"{name} needs all labels at once")
 
@@ -57,13 +57,13 @@ class BlockProducts:
     partition: BlockPartition
     plan: Plan
 
-    def writer(self, content: str, suffix: str) -> Callable[[Path], None]:
+    def writer(self, content: str, suffix: str, simplify: float = 0) -> Callable[[Path], None]:
         """The function that writes this content in a format that `is_streamed` accepts."""
         if suffix in (".tif", ".zarr"):
             return partial(self._raster, content == "classes")
         if suffix in polygons.SUFFIXES:
             return lambda path: polygons.write_polygons(
-                path, self.source.header, self.outlines, self.regions, 0
+                path, self.source.header, self.outlines, self.regions, simplify
             )
         if content == "preview":
             return lambda path: write_picture(
@@ -89,8 +89,9 @@ class BlockProducts:
     def spectra(self) -> Table:
         return spectra_table(self.source.header, self.classes)
 
-    def outlines(self, longest_side: int | None) -> Array:
-        return joined_outlines(self.partition.regions, self.partition.n_regions, longest_side)
+    def outlines(self, longest_side: int | None, simplify: float) -> Iterator[Array]:
+        with self.plan.running() as runner:
+            yield from joined_outlines(self.partition.regions, runner, longest_side, simplify)
 
     def picture(self, style: Style, min_size: int, max_size: int) -> Array:
         """As `draw`, from only the pixels that it would show."""

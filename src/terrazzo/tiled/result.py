@@ -4,6 +4,7 @@ import math
 import os
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -115,9 +116,7 @@ class TiledSegmentation(Segmentation):
         return TiledSegmentation(self._source, self._plan, task, self.origin, found)
 
     def polygons(self, simplify: float = 0) -> Array:
-        if simplify:
-            return super().polygons(simplify)
-        return region_polygons(self._source.header, self._products.outlines)
+        return region_polygons(self._source.header, self._products.outlines, simplify)
 
     def picture(
         self, style: Style = "boundaries", *, slice_index: int | None = None, max_size: int | None = None
@@ -153,7 +152,8 @@ class TiledSegmentation(Segmentation):
             "n_regions": self.n_regions,
             "n_classes": self.n_classes,
         }
-        return write_folder(folder, self._products.writer, record, outputs, inputs, overwrite)
+        writer = partial(self._products.writer, simplify=outputs.simplify)
+        return write_folder(folder, writer, record, outputs, inputs, overwrite)
 
     def write(
         self,
@@ -164,9 +164,9 @@ class TiledSegmentation(Segmentation):
         overwrite: bool = False,
     ) -> None:
         target = Path(path)
-        if simplify or not is_streamed(content, target.suffix):
+        if not is_streamed(content, target.suffix):
             return super().write(target, content, simplify=simplify, overwrite=overwrite)
-        write = self._products.writer(content, target.suffix)
+        write = self._products.writer(content, target.suffix, simplify)
         return write_staged(target, write, Inputs(self._source.first.files), overwrite)
 
     def _as_dask(self, blocks: list[BlockLabels]) -> Any:

@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -20,6 +20,8 @@ from terrazzo.io.reading.loading import empty_note, fetch_native, interpreted, i
 from terrazzo.io.reading.nodata import is_missing
 from terrazzo.io.reading.raster import Band, Raster, Request, Window
 from terrazzo.io.reading.reader import as_image, is_readable, is_xarray, open_raster
+from terrazzo.io.reading.references import References, is_frame, open_references
+from terrazzo.tiled.calibrated import LineScan
 from terrazzo.tiled.grid import blocks_of, moved, shape_of, strips_of
 from terrazzo.tiled.keeper import kept_open
 
@@ -81,7 +83,7 @@ def open_source(source: Any, mask: Any = None, channel_axis: ChannelAxis = "auto
     if isinstance(source, Source):
         opened = source
     elif is_readable(source):
-        opened = _from_raster(source, channel_axis, **reading)
+        opened = _from_raster(source, channel_axis=channel_axis, **reading)
     elif is_lazy(source):
         axis = find_channel_axis(source.shape, channel_axis)
         shape = tuple(size for index, size in enumerate(source.shape) if index != axis)
@@ -139,6 +141,9 @@ class _OpenRaster:
             raster, kept, cube = replace(raster, bands=(Band(),)), [0], cube[..., :1]
         return to_image(raster, kept, window, cube, mask, notes)
 
+    def calibrated(self, scan: LineScan, notes: list[str], part: Window) -> Image:
+        return scan.window(self.raster, notes, part)
+
 
 def _absolute(source: Any) -> Any:
     """Paths that mean the same in a worker's working folder."""
@@ -147,17 +152,15 @@ def _absolute(source: Any) -> Any:
     return Path(source).absolute() if isinstance(source, str | os.PathLike) else source
 
 
-def _from_raster(
-    source: Any, channel_axis: ChannelAxis, variable: Any = None, frame: Any = None, **reading: Any
-) -> Source:
-    opened = _OpenRaster(source, Request(variable, channel_axis, frame, reading.get("icc", True)))
+def _from_raster(source: Any, **reading: Any) -> Source:
+    white, dark = reading.get("white"), reading.get("dark")
+    request = Request.of(reading | {"icc": False} if is_calibrated(reading) else reading)
+    opened = _OpenRaster(source, request)
     raster = opened.raster
     crop = choose_window(raster, reading.get("crop"))
     _check_shape(raster.shape_of(crop))
-    if reading.get("white") is not None or reading.get("dark") is not None:
-        raise NotInTilesError("a white or dark reference is applied to a whole image")
     if raster.decoded_bytes:  # each window would decode it all again
-        return source_of(read(source, variable=variable, channel_axis=channel_axis, frame=frame, **reading))
+        return source_of(read(source, **reading))
     chosen, notes = choose_bands(raster, reading.get("bands"))
     pixels = _LOOK_BYTES // (len(raster.bands) * raster.dtype.itemsize)
     strips = [
@@ -166,11 +169,22 @@ def _from_raster(
     empty = _empty_bands(raster, chosen, strips)
     if 0 < len(empty) < len(chosen):
         chosen, notes = [band for band in chosen if band not in empty], [*notes, empty_note(raster, empty)]
-    as_grey = bool(raster.is_colour and list(chosen) == [0, 1, 2]) and all(
-        is_grey(*interpreted(*fetch_native(raster, chosen, strip), raster.bands[:3])) for strip in strips
-    )
-    fetch = partial(opened.window, chosen, as_grey, list(notes), crop)
+    if is_calibrated(reading):
+        with open_references(raster, white, dark, request) as references:
+            if any(is_frame(reference, raster) for reference in references.values()):
+                return source_of(read(source, **reading))  # a camera's frame, whose faults are judged whole
+            scan = LineScan.of(raster, References.of(references, raster, chosen, crop), chosen, crop, pixels)
+        fetch = partial(opened.calibrated, scan, list(notes))
+    else:
+        as_grey = bool(raster.is_colour and list(chosen) == [0, 1, 2]) and all(
+            is_grey(*interpreted(*fetch_native(raster, chosen, strip), raster.bands[:3])) for strip in strips
+        )
+        fetch = partial(opened.window, chosen, as_grey, list(notes), crop)
     return Source(shape_of(crop), fetch(_FIRST_PIXEL), fetch)
+
+
+def is_calibrated(reading: Mapping[str, Any]) -> bool:
+    return reading.get("white") is not None or reading.get("dark") is not None
 
 
 def _empty_bands(raster: Raster, chosen: Sequence[int], strips: list[Window]) -> list[int]:

@@ -2,14 +2,14 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from terrazzo.core.arrays import Array
+from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import Image
 from terrazzo.io.reading.bands import name_bands, runs, span
@@ -22,6 +22,39 @@ from terrazzo.spectra.calibration import Calibration, calibrate, column_means
 Reference = str | os.PathLike[str] | Image | ArrayLike
 
 
+@dataclass(frozen=True, eq=False)
+class References:
+    """The white and dark levels that belong to some bands of a window."""
+
+    levels: dict[str, Array]
+    files: tuple[Path, ...]
+
+    @classmethod
+    def of(
+        cls, opened: dict[str, Raster], raster: Raster, kept: Sequence[int], window: Window
+    ) -> "References":
+        levels = {role: _levels(reference, raster, kept, window) for role, reference in opened.items()}
+        return cls(levels, tuple(file for reference in opened.values() for file in reference.files))
+
+    def applied(
+        self,
+        counts: Array,
+        raster: Raster,
+        kept: Sequence[int],
+        window: Window,
+        notes: Sequence[str],
+        stuck: Mask | None = None,
+    ) -> Image:
+        """The reflectance of float counts, which are overwritten."""
+        result = calibrate(
+            counts, self.levels.get("white"), self.levels.get("dark"), overwrite=True, stuck=stuck
+        )
+        named = replace(raster, files=tuple(dict.fromkeys((*raster.files, *self.files))))
+        return to_image(
+            named, kept, window, result.values, None, [*notes, *_notes(result, raster, kept, window)]
+        )
+
+
 def calibrated(
     raster: Raster,
     chosen: Sequence[int],
@@ -32,25 +65,33 @@ def calibrated(
     request: Request,
 ) -> Image:
     """Read some bands of a window as reflectance."""
+    with open_references(raster, white, dark, request) as opened:
+        cube, mask, kept, dropped = fetch_filled_bands(raster, chosen, window)
+        references = References.of(opened, raster, kept, window)
+    counts = as_floats(cube, mask, [raster.bands[index] for index in kept])
+    return references.applied(counts, raster, kept, window, [*notes, *dropped])
+
+
+@contextlib.contextmanager
+def open_references(
+    raster: Raster, white: Reference | None, dark: Reference | None, request: Request
+) -> Iterator[dict[str, Raster]]:
+    """Those that are given, by their role, once they are seen to suit the raster."""
     if len(raster.shape) != 2:
         raise InputError(f"{raster.name} is a volume, which references cannot calibrate; choose a --frame")
     with contextlib.ExitStack() as resources:
-        references = {
+        yield {
             role: _matching(
                 _describe(reference, raster, replace(request, frame=None), resources), raster, role
             )
             for role, reference in (("white", white), ("dark", dark))
             if reference is not None
         }
-        cube, mask, kept, dropped = fetch_filled_bands(raster, chosen, window)
-        levels = {role: _levels(reference, raster, kept, window) for role, reference in references.items()}
-    counts = as_floats(cube, mask, [raster.bands[index] for index in kept])
-    result = calibrate(counts, levels.get("white"), levels.get("dark"), overwrite=True)
-    files = (*raster.files, *(file for reference in references.values() for file in reference.files))
-    notes = [*notes, *dropped, *_notes(result, raster, kept, window)]
-    return to_image(
-        replace(raster, files=tuple(dict.fromkeys(files))), kept, window, result.values, None, notes
-    )
+
+
+def is_frame(reference: Raster, image: Raster) -> bool:
+    """Whether it has a level for each pixel, and not for each column of a line scan."""
+    return reference.shape[0] == image.shape[0]
 
 
 def _describe(
@@ -91,14 +132,13 @@ def _matching(reference: Raster, image: Raster, role: str) -> Raster:
 
 def _levels(reference: Raster, image: Raster, kept: Sequence[int], window: Window) -> Array:
     """The part of a reference that belongs to a window: its pixels, or else the mean of each column."""
-    is_frame = reference.shape[0] == image.shape[0]
     part = (
-        window[0] if is_frame else reference.whole[0],
+        window[0] if is_frame(reference, image) else reference.whole[0],
         window[1] if reference.shape[1] > 1 else slice(0, 1),
     )
     require_memory(reference, kept, part, as_float=True)
     values = as_floats(*reference.fetch(kept, part), [reference.bands[index] for index in kept])
-    return values if is_frame else column_means(values)
+    return values if is_frame(reference, image) else column_means(values)
 
 
 def _notes(result: Calibration, raster: Raster, kept: Sequence[int], window: Window) -> list[str]:
