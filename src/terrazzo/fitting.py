@@ -1,6 +1,5 @@
 """Fitting one model to many images."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -18,18 +17,22 @@ from terrazzo.core.field import Field
 from terrazzo.core.image import ChannelAxis, Image
 from terrazzo.core.options import check_count
 from terrazzo.core.partition import Partition
-from terrazzo.core.sample import Sample, draw_sample
-from terrazzo.core.threads import use_workers
+from terrazzo.core.sample import Sample
+from terrazzo.core.threads import use_workers, worker_count
 from terrazzo.features.choice import FeatureOption, choose_feature
-from terrazzo.features.setting import in_setting
 from terrazzo.io.reading import as_image
 from terrazzo.methods.base import Method, Request
 from terrazzo.methods.choice import choose_method
 from terrazzo.methods.counts import conform
 from terrazzo.model import Model, Sensor
+from terrazzo.tiled.examples import Example, example_of
+from terrazzo.tiled.modelled import sensor_of
+from terrazzo.tiled.plan import Plan
+from terrazzo.tiled.runner import Runner
+from terrazzo.tiled.source import Source, header_of, is_lazy, open_source
 
 _MOSAIC_PIXELS = 4_000_000
-_LEAST_PIXELS, _VIEW_PIXELS = 64 * 64, 400 * 400  # of one image in the mosaic
+_LEAST_PIXELS = 64 * 64  # of one image in the mosaic
 _MOST_CLASSES = 1024
 
 
@@ -49,38 +52,46 @@ def fit(
 ) -> Model:
     """Learn features and classes from some images, to apply to them and to others of their kind.
 
-    `sources` are Images, arrays or paths; each is read twice, and one is held at a time. The options are
+    `sources` are as for `segment`; each is read twice, and at most one is held at a time.
+    The options are
     those of `segment`. `n_classes` counts the classes of all images together, `n_regions` those of each.
     """
     request = Request(n_classes, n_regions, scale, min_size, seed)
     check_count("workers", workers)
-    if isinstance(sources, str | os.PathLike | Image | np.ndarray):
+    if isinstance(sources, str | os.PathLike | Image | np.ndarray) or is_lazy(sources):
         sources = [sources]
     if not isinstance(sources, Sequence) or len(sources) == 0:
         raise InputError("there are no images to fit to; give a list of images or paths")
-    first = as_image(sources[0], mask=mask, channel_axis=channel_axis)
-    sensor, feature = Sensor.of(first), choose_feature(features, first).at_scale(scale)
-    grouping = choose_method(method, feature)
-    del first
 
-    def prepared(stage: str) -> Iterator[tuple[Image, Image]]:
+    def opened(source: Any) -> Image | Source:
+        tiled = Plan(workers=workers).attempt(
+            source, {"channel_axis": channel_axis}, lambda: in_tiles(source)
+        )
+        return tiled or as_image(source, mask=mask, channel_axis=channel_axis)
+
+    def in_tiles(source: Any) -> Source:
+        return (
+            source if isinstance(source, Source) else Plan().fitted(open_source(source, mask, channel_axis))
+        )
+
+    def examples(stage: str) -> Iterator[Example]:
         for done, source in enumerate(sources):
             progress.report(stage, done / len(sources))
-            image = sensor.matched(as_image(source, mask=mask, channel_axis=channel_axis))
-            ready = feature.prepare(image)
-            if ready.mask.any():
-                yield image, ready
+            yield example_of(opened(source), sensor, feature, request.seed)
 
     with use_workers(workers):
+        first = opened(sources[0])
+        sensor = Sensor.of(first) if isinstance(first, Image) else sensor_of(first, Runner(worker_count()))
+        feature = choose_feature(features, header_of(first)).at_scale(scale)
+        grouping = choose_method(method, feature)
+        del first
         size = max(256, min(feature.sample_size, 8 * feature.sample_size // len(sources)))
-        samples = [
-            draw_sample(ready.cube, ready.mask, size, request.seed) for _, ready in prepared("sampling")
-        ]
+        samples = [sample for example in examples("sampling") if (sample := example.sample(size))]
         if not samples:
             raise InputError("no image has a valid pixel, so there is nothing to fit; check the masks")
         encoder = feature.fit(Sample.joined(samples))
         share = max(_LEAST_PIXELS, _MOSAIC_PIXELS // len(samples))
-        mosaic = _mosaic([_thinned(in_setting(encoder.encode(b), a), share) for a, b in prepared("fitting")])
+        mosaic = _mosaic([field for one in examples("fitting") if (field := one.thinned(encoder, share))])
         classes_only = replace(request, n_regions=None, min_size=None)
         outcome = grouping.apply(mosaic, classes_only)
         partition = conform(outcome.partition, mosaic, classes_only)
@@ -106,17 +117,6 @@ def _pixels_do_better(classifier: Classifier, points: Array, classes: Labels, le
         np.count_nonzero((classes > 0) & (x != classes)) for x in (classifier.label_points(points), by_leaf)
     ]
     return bool(wrong[0] < 0.8 * wrong[1])
-
-
-def _thinned(field: Field, most: int) -> Field:
-    """Every so many pixels, which keeps the classes' distributions as they are."""
-    most = min(most, _VIEW_PIXELS) if field.is_view else most
-    stride = math.ceil((np.count_nonzero(field.mask) / most) ** (1 / field.mask.ndim))
-    every: Any = (..., *[slice(None, None, stride)] * field.mask.ndim)
-    uncertain = None if field.uncertain is None else field.uncertain[every].copy()
-    return replace(
-        field, values=field.values[every].copy(), mask=field.mask[every].copy(), uncertain=uncertain
-    )
 
 
 def _mosaic(fields: Sequence[Field]) -> Field:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 import terrazzo as tz
+from terrazzo import fitting
 from terrazzo.cli import command
 from terrazzo.core.progress import listen
 from terrazzo.io.writing import streams
@@ -103,6 +105,27 @@ def test_a_bigtiff_is_streamed_with_overviews(scene, tmp_path, monkeypatch):
         np.testing.assert_array_equal(file.read(1), result.regions)
 
 
+@pytest.mark.parametrize("n_bands", [3, 4])
+def test_a_batch_in_tiles_gives_the_model_and_labels_of_memory(fields, tmp_path, monkeypatch, n_bands):
+    monkeypatch.setattr(fitting, "_MOSAIC_PIXELS", 12_000)
+    cube, _ = fields((400, 260), n_bands=n_bands)
+    (inputs := tmp_path / "in").mkdir()
+    for name, part in {"a": cube[:190], "b": cube[190:], "grey": cube[:150, :, 0]}.items():
+        np.save(inputs / f"{name}.npy", part)
+    ours, theirs = (
+        tz.segment_files(inputs, tmp_path / name, n_classes=4, **tiling)
+        for name, tiling in {"tiled": {"tile_size": 100}, "whole": {}}.items()
+    )
+    assert [one.error is None for one in ours] == [True, True, n_bands == 3]
+    assert (tmp_path / "tiled/model.json").read_text() == (tmp_path / "whole/model.json").read_text()
+    for tiled, whole in zip(ours, theirs, strict=True):
+        assert replace(tiled, folder=whole.folder) == whole
+        if not tiled.error:
+            np.testing.assert_array_equal(
+                *(tz.read(one.folder / "classes.tif").data for one in (tiled, whole))
+            )
+
+
 def test_a_flight_line_is_calibrated_as_in_memory(fields, tmp_path):
     reflectance, rng = fields((400, 150), n_bands=8)[0] / 5000, np.random.default_rng(0)
     gain, floor = rng.uniform(800, 1200, (150, 8)), rng.uniform(90, 110, (150, 8))
@@ -175,7 +198,7 @@ def test_a_geotiff_that_was_cut_short_is_noticed(scene, tmp_path):
         streams._require_whole(path, 2)
 
 
-@pytest.mark.parametrize("words", [["--report"], ["--labels", "png"], ["--save-model", "model.json"]])
+@pytest.mark.parametrize("words", [["--report"], ["--labels", "png"]])
 def test_what_needs_the_whole_is_refused_before_any_work(scene, tmp_path, words):
     arguments = ["segment", str(scene), "-o", str(tmp_path / "out"), "--tile-size", "100", *words]
     result = CliRunner().invoke(command, arguments)

@@ -1,6 +1,7 @@
 """A vector per pixel: what a feature hands to a method."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +54,13 @@ class Field:
             return self
         kept = slice(count)
         return replace(self, values=self.values[kept], origin=self.origin[kept], periods=self.periods[kept])
+
+    def thinned(self, stride: int) -> "Field":
+        """Every so many pixels along each axis."""
+        every: Any = (..., *[slice(None, None, stride)] * self.mask.ndim)
+        values, mask = np.ascontiguousarray(self.values[every]), np.ascontiguousarray(self.mask[every])
+        uncertain = None if self.uncertain is None else np.ascontiguousarray(self.uncertain[every])
+        return replace(self, values=values, mask=mask, uncertain=uncertain)
 
     def sample(self, seed: int, size: int = 2048) -> Sample:
         sample = draw_sample(np.moveaxis(self.values, 0, -1), self.voters, size, seed)

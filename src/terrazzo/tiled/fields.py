@@ -15,7 +15,7 @@ from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.setting import in_setting
 from terrazzo.io.reading.raster import Window
-from terrazzo.tiled.grid import blocks_of, padded, shape_of, within
+from terrazzo.tiled.grid import blocks_of, in_cells, padded, shape_of, within
 from terrazzo.tiled.runner import Runner
 from terrazzo.tiled.source import Source
 from terrazzo.tiled.survey import Survey
@@ -36,6 +36,13 @@ class Encoding:
         strips = self.source.strips(window)
         fields = (self.encoder.encode(self.feature.prepare(self.source.read(strip))) for strip in strips)
         return in_setting(_assembled(window, strips, fields), self.source.first)
+
+    def thinned(self, stride: int, runner: Runner) -> Field:
+        """The field of every so many rows and columns of the whole raster."""
+        blocks = blocks_of(self.source.shape, stride)
+        fields = runner.map("features", lambda block: self.field(block).thinned(stride), blocks)
+        whole = (slice(0, self.source.shape[0]), slice(0, self.source.shape[1]))
+        return _assembled(in_cells(whole, stride), [in_cells(block, stride) for block in blocks], fields)
 
     def view(self, planes: Callable[[Field], Array], window: Window) -> tuple[Array, Mask]:
         field = self.field(window)
@@ -85,9 +92,7 @@ class Fields:
         return int(self.survey.counts.sum())
 
     def whole(self) -> Field:
-        blocks = blocks_of(self.shape)
-        fields = self.runner.map("features", self.encoding.field, blocks)
-        return _assembled((slice(0, self.shape[0]), slice(0, self.shape[1])), blocks, fields)
+        return self.encoding.thinned(1, self.runner)
 
     def sample(self, planes: Callable[[Field], Array]) -> Sample:
         """As `Field.sample`, of some planes of the field."""

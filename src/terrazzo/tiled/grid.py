@@ -15,17 +15,23 @@ FEW_NODES = 30_000  # a graph up to this size is not merged until the last block
 Side = TypeVar("Side")
 
 
-def blocks_of(shape: tuple[int, ...], side: int | None = None) -> list[Window]:
-    """The blocks, row by row."""
-    side = side or BLOCK
+def blocks_of(shape: tuple[int, ...], cell: int = 1) -> list[Window]:
+    """The blocks, row by row; or windows of about their size that hold whole cells of this side."""
+    side = max(1, BLOCK // cell) * cell
     rows, columns = ([slice(at, min(at + side, size)) for at in range(0, size, side)] for size in shape)
     return [(down, across) for down in rows for across in columns]
 
 
 def blocks_under(window: Window, shape: tuple[int, ...]) -> list[int]:
     """The places in `blocks_of` of the blocks that a window overlaps."""
-    rows, columns = (range(span.start // BLOCK, -(-span.stop // BLOCK)) for span in window)
+    rows, columns = (range(span.start, span.stop) for span in in_cells(window, BLOCK))
     return [row * -(-shape[1] // BLOCK) + column for row in rows for column in columns]
+
+
+def in_cells(window: Window, cell: int) -> Window:
+    """The cells of this side that a window overlaps."""
+    rows, columns = (slice(span.start // cell, -(-span.stop // cell)) for span in window)
+    return rows, columns
 
 
 def overlap(first: Window, second: Window) -> Window:

@@ -9,10 +9,10 @@ from terrazzo.clustering.classifier import Classifier
 from terrazzo.clustering.points import planes_of
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
-from terrazzo.core.image import Image
 from terrazzo.io.reading.raster import Window
 from terrazzo.methods.hierarchy.method import Hierarchy
 from terrazzo.model import Model, Sensor
+from terrazzo.regions.tree import relabel
 from terrazzo.tiled.class_maps import areas_of_labels, class_areas
 from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
 from terrazzo.tiled.dispatch import BlockOutcome, on_blocks
@@ -67,17 +67,8 @@ def matched(source: Source, sensor: Sensor, runner: Runner) -> Source:
     white = None
     if sensor.white and source.first.data.dtype.name != sensor.dtype:
         # Grey counts as colour here, as it will once it is matched.
-        white = sensor_of(_converted(source, replace(sensor, white=None), None), runner).white
-    return _converted(source, sensor, white)
-
-
-def _converted(source: Source, sensor: Sensor, white: float | None) -> Source:
-    fetch = partial(_matched_window, source, sensor, white)
-    return replace(source, first=sensor.matched(source.first, white), fetch=fetch, mask=None)
-
-
-def _matched_window(source: Source, sensor: Sensor, white: float | None, window: Window) -> Image:
-    return sensor.matched(source.read(window), white)
+        white = sensor_of(source.mapped(replace(sensor, white=None).matched), runner).white
+    return source.mapped(partial(sensor.matched, white=white))
 
 
 def _brightest(source: Source, block: Window) -> Array:
@@ -101,7 +92,7 @@ def _of_pixels(classifier: Classifier, field: Field) -> Labels:
 
 def _of_leaves(rules: Rules, classifier: Classifier, field: Field) -> Labels:
     leaves, count = rules.leaves(field)
-    return classifier.label_groups(_points(field), leaves.reshape(-1), count)[leaves[0]]
+    return relabel(leaves[0], classifier.label_groups(_points(field), leaves.reshape(-1), count))
 
 
 def _of_regions(fields: Fields, classifier: Classifier, blocks: list[BlockLabels], count: int) -> Labels:

@@ -61,10 +61,10 @@ def _thumbnail(fields: Fields, factor: int) -> Field:
     shape = [-(-size // factor) for size in fields.shape]
     example, count = fields.example, len(planes_of(fields.example))
     values, mask = np.zeros((count, *shape), np.float32), np.zeros(shape, bool)
-    windows = grid.blocks_of(fields.shape, max(1, grid.BLOCK // factor) * factor)
+    windows = grid.blocks_of(fields.shape, factor)
     parts = fields.runner.map("shrinking", partial(_shrunk, fields.encoding, factor), windows)
     for window, part in zip(windows, parts, strict=True):
-        cells = _in_cells(window, factor)
+        cells = grid.in_cells(window, factor)
         values[:, *cells], mask[cells] = part
     nothing = np.zeros(count)  # angles are points on circles by now
     return replace(
@@ -89,14 +89,9 @@ def _sheet_of(field: Field) -> Sheet:
     return Sheet(planes_of(field)[:, None], None if field.mask.all() else field.mask[None], (1.0, 1.0, 1.0))
 
 
-def _in_cells(window: Window, factor: int) -> Window:
-    rows, columns = (slice(span.start // factor, -(-span.stop // factor)) for span in window)
-    return rows, columns
-
-
 def _cells_of(block: Window, shape: tuple[int, ...], scene: Scene, leaves: Labels) -> _Cells:
     factor = scene.factor
-    cells = _in_cells(grid.padded(block, (factor, factor), shape), factor)
+    cells = grid.in_cells(grid.padded(block, (factor, factor), shape), factor)
     rows, columns = (
         slice(span.start * factor, min(span.stop * factor, size))
         for span, size in zip(cells, shape, strict=True)

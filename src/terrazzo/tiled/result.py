@@ -1,6 +1,5 @@
 """The result of a tiled run."""
 
-import math
 import os
 from contextlib import nullcontext
 from dataclasses import replace
@@ -8,14 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from terrazzo.core.arrays import Array
+from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.extras import require
 from terrazzo.core.image import Image
 from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
 from terrazzo.core.records import as_record
 from terrazzo.io.coordinates import Origin, labelled_like
-from terrazzo.io.reading.memory import available_memory, readable_size
 from terrazzo.io.writing.folder import describe_input, write_folder
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.polygons import region_polygons
@@ -32,7 +30,7 @@ from terrazzo.tiled.labels import BlockLabels, BlockPartition
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.products import BlockProducts, check_streamed, is_streamed
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import NotInTilesError, Source
+from terrazzo.tiled.source import Source
 
 
 class TiledSegmentation(Segmentation):
@@ -66,20 +64,18 @@ class TiledSegmentation(Segmentation):
 
     @cached_property
     def image(self) -> Image:
-        source = self._source
-        self._require_room("the image", source.first.data.nbytes + 1)
-        return source.read((slice(0, source.shape[0]), slice(0, source.shape[1])))
+        return self._source.whole()
 
     @cached_property
     def partition(self) -> Partition:
-        self._require_room("the labels", 8)
+        self._source.require_room("the labels", 8)
         return self._found.partition.whole()
 
     @cached_property
     def layers(self) -> Layers | None:
         if self._found.tree is None:
             return self._found.layers
-        self._require_room("the labels", 12)
+        self._source.require_room("the labels", 12)
         return LayersInMemory.of(self._found.tree, lambda request: self._cut(request).partition)
 
     @cached_property
@@ -89,6 +85,11 @@ class TiledSegmentation(Segmentation):
     @cached_property
     def classes(self) -> Any:
         return self._as_dask(self._found.partition.classes)
+
+    @property
+    def region_classes(self) -> Labels:
+        """The class of each region, indexed by region number."""
+        return self._found.partition.region_classes
 
     @property
     def n_regions(self) -> int:
@@ -171,10 +172,6 @@ class TiledSegmentation(Segmentation):
 
     def _as_dask(self, blocks: list[BlockLabels]) -> Any:
         return dask_labels([block.window for block in blocks], list(blocks), self._plan.tile_size)
-
-    def _require_room(self, what: str, per_pixel: int) -> None:
-        if (needed := math.prod(self._source.shape) * per_pixel) > available_memory():
-            raise NotInTilesError(f"this needs all of {what} at once ({readable_size(needed)})")
 
     def _repr_html_(self) -> None:  # type: ignore[override]
         """A picture would read the whole raster again."""

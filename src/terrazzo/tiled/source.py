@@ -17,6 +17,7 @@ from terrazzo.io.reading import read
 from terrazzo.io.reading.bands import choose_bands
 from terrazzo.io.reading.crop import choose_window
 from terrazzo.io.reading.loading import empty_note, fetch_native, interpreted, is_grey, to_image
+from terrazzo.io.reading.memory import available_memory, readable_size
 from terrazzo.io.reading.nodata import is_missing
 from terrazzo.io.reading.raster import Band, Raster, Request, Window
 from terrazzo.io.reading.reader import as_image, is_readable, is_xarray, open_raster
@@ -59,6 +60,24 @@ class Source:
 
     def strips(self, window: Window) -> list[Window]:
         return strips_of(window, self.pixels_per_read)
+
+    def mapped(self, change: Callable[[Image], Image]) -> "Source":
+        """The source whose every window has been through `change`."""
+        return replace(
+            self, first=change(self.first), fetch=lambda window: change(self.read(window)), mask=None
+        )
+
+    def whole(self) -> Image:
+        self.require_room("the image", self.first.data.nbytes + 1)
+        return self.read((slice(0, self.shape[0]), slice(0, self.shape[1])))
+
+    def require_room(self, what: str, per_pixel: int) -> None:
+        if (needed := math.prod(self.shape) * per_pixel) > available_memory():
+            raise NotInTilesError(f"this needs all of {what} at once ({readable_size(needed)})")
+
+
+def header_of(image: Image | Source) -> Image:
+    return image.header if isinstance(image, Source) else image
 
 
 def is_lazy(source: Any) -> bool:
