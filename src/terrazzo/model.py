@@ -14,13 +14,13 @@ from terrazzo.core.errors import InputError, ReadError
 from terrazzo.core.field import Field
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.core.relabelling import relabel
 from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.colour import usual_white
 from terrazzo.io.model_file import read_model, write_model
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.counts import conform
 from terrazzo.regions.components import connected_components, partition_of
-from terrazzo.regions.tree import relabel
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,11 @@ from skimage.measure import label
 from support import same_partition
 
 from terrazzo.core.arrays import as_volume
+from terrazzo.core.relabelling import relabel
 from terrazzo.regions.adjacency import Edges, find_edges
-from terrazzo.regions.components import connected_components
+from terrazzo.regions.components import connected_components, merged_groups
 from terrazzo.regions.merging import MEANS, PERIMETER, SIZE, measure_nodes, merge_regions
-from terrazzo.regions.tree import Tree, label_sizes, merged_groups, relabel
+from terrazzo.regions.tree import Tree, label_sizes
 from terrazzo.regions.watershed import watershed
 
 shapes = pytest.mark.parametrize("shape", [(1, 30), (30, 1), (17, 23), (230, 210), (5, 9, 11)])

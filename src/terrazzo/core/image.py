@@ -1,5 +1,6 @@
 """An array of measurements, with what is known about it."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -185,11 +186,18 @@ def _valid_pixels(cube: Array, mask: ArrayLike | None) -> Mask:
     shape = cube.shape[:-1]
     valid = np.ones(shape, bool) if mask is None else _checked_mask(mask, shape)
     if np.ma.is_masked(cube):
-        valid &= ~np.ma.getmaskarray(cube).any(axis=-1)
+        valid &= _in_every_channel(~np.ma.getmaskarray(cube))
     if cube.dtype.kind == "f":
         values = np.ma.getdata(cube)
         for start, stop in spans(len(values), values[0].size // 8 + 1):
             finite = np.isfinite(values[start:stop])
             if not finite.all():  # the reduction over channels is the slow part, and seldom needed
-                valid[start:stop] &= finite.all(axis=-1)
+                valid[start:stop] &= _in_every_channel(finite)
     return valid
+
+
+def _in_every_channel(flags: Mask) -> Mask:
+    """`flags.all(axis=-1)`, which NumPy does slowly where that axis is short."""
+    if flags.shape[-1] > 8:
+        return np.asarray(flags.all(axis=-1))
+    return np.asarray(functools.reduce(np.logical_and, np.moveaxis(flags, -1, 0)))

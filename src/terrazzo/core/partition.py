@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from terrazzo.core.arrays import Labels
 from terrazzo.core.lazy import cached_property
+from terrazzo.core.relabelling import relabel
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Partition:
     @cached_property
     def classes(self) -> Labels:
         """The class of each pixel."""
-        return self.region_classes[self.regions]
+        return relabel(self.regions, self.region_classes)
 
     @property
     def n_classes(self) -> int:

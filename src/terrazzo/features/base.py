@@ -104,7 +104,8 @@ def encode_pixels(image: Image, channels: int, convert: Callable[[Array, Array, 
         convert(pixels, planes, start * width)
         valid = image.mask[start:stop].reshape(-1)
         if not valid.all():
-            planes[:, start * width : stop * width][:, ~valid] = 0
+            # Clearing the bits is far quicker than choosing, and clears NaN too.
+            planes.view(np.int32)[:, start * width : stop * width] &= -valid.astype(np.int32)
 
     map_spans(encode_rows, len(cube), width * max(1, image.n_channels // 4))
     return planes.reshape(channels, *image.shape)

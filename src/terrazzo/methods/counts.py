@@ -9,6 +9,7 @@ from terrazzo.core.fastlog import log2
 from terrazzo.core.field import Field
 from terrazzo.core.jit import step
 from terrazzo.core.partition import Partition
+from terrazzo.core.relabelling import relabel
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import in_scan_order, partition_of
@@ -21,7 +22,7 @@ from terrazzo.regions.merging import (
     measure_nodes,
     merge_regions,
 )
-from terrazzo.regions.tree import Tree, relabel
+from terrazzo.regions.tree import Tree
 
 _RUNG = 0.5
 _RESTARTS = 8

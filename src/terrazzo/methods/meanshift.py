@@ -11,13 +11,13 @@ from terrazzo.clustering.mean_shift import Shift, choose_range_radius
 from terrazzo.clustering.points import planes_of, sample_of
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.field import Field
+from terrazzo.core.relabelling import relabel
 from terrazzo.core.sample import Sample
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.counts import has_enough
 from terrazzo.regions.adjacency import Edges, find_edges
-from terrazzo.regions.components import connected_components, partition_of
+from terrazzo.regions.components import connected_components, merged_groups, partition_of
 from terrazzo.regions.merging import MEANS, SIZE, Nodes, measure_nodes, merge_regions, while_small
-from terrazzo.regions.tree import merged_groups, relabel
 
 _SMALLEST = 20  # pixels
 _SMALLEST_IN_VIEW = 0.005  # of a photo

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from terrazzo.core.arrays import Array
+from terrazzo.core.relabelling import ranks
 from terrazzo.metrics.comparison import Comparison
 
 
@@ -27,9 +28,9 @@ class Overlap:
         # Labels come in long runs, and only the runs need sorting.
         changes = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
         starts = np.flatnonzero(np.concatenate([[True], changes]))
-        found_labels, rows = _ranks(first[starts])
-        true_labels, columns = _ranks(second[starts])
-        cells, cell_of_run = _ranks(rows * len(true_labels) + columns)
+        found_labels, rows = ranks(first[starts])
+        true_labels, columns = ranks(second[starts])
+        cells, cell_of_run = ranks(rows * len(true_labels) + columns)
         shared = np.bincount(cell_of_run, np.diff(starts, append=len(first)))
         found, true = np.divmod(cells, len(true_labels))
         sizes = np.bincount(found, shared), np.bincount(true, shared)
@@ -78,12 +79,3 @@ class Overlap:
     def _entropies(self) -> tuple[float, ...]:
         shares = (sizes / self.n_pixels for sizes in (self.shared, self.found_sizes, self.true_sizes))
         return tuple(float(-(share * np.log2(share)).sum()) for share in shares)
-
-
-def _ranks(values: Array) -> tuple[Array, Array]:
-    """The distinct values, and each value's place among them."""
-    if values.dtype.kind in "iu" and values.min() >= 0 and values.max() < 4 * len(values):
-        values = values.astype(np.intp, copy=False)
-        present = np.bincount(values) > 0
-        return np.flatnonzero(present), (np.cumsum(present) - 1)[values]
-    return np.unique(values, return_inverse=True)

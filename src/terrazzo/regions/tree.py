@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
-from terrazzo.core.jit import kernel, step
-from terrazzo.core.threads import map_spans
+from terrazzo.core.jit import kernel
+from terrazzo.core.relabelling import relabel as relabel
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.components import find_root, join, number_sets
+from terrazzo.regions.components import merged_groups as merged_groups
 from terrazzo.regions.merging import Merges
 
 
@@ -49,20 +50,6 @@ class Tree:
         return strength
 
 
-def relabel(labels: Labels, numbers: Labels) -> Labels:
-    """`numbers[labels]`, on threads and without NumPy's 64-bit copy of the indices."""
-    result = np.empty(labels.shape, np.int32)
-    map_spans(_look_up, labels.size // 8 + 1, 1, labels.reshape(-1), numbers, result.reshape(-1))
-    return result
-
-
-@step
-def _look_up(labels: Labels, numbers: Labels, result: Labels, start: int, stop: int) -> None:
-    source, target = labels[8 * start : 8 * stop], result[8 * start : 8 * stop]
-    for i in range(len(source)):
-        target[i] = numbers[np.uint32(source[i])]
-
-
 def label_sizes(labels: Labels, count: int) -> Array:
     """The pixels of each label below `count`, as floats."""
     return _count_runs(labels.reshape(-1), count)
@@ -76,16 +63,6 @@ def _count_runs(labels: Labels, count: int) -> Array:
             sizes[labels[start]] += pixel - start
             start = pixel
     return sizes
-
-
-@kernel
-def merged_groups(pairs: Array, count: int) -> Labels:
-    """The number of each of `count` labels once the pairs are joined, in scan order."""
-    parents = np.arange(count).astype(np.int32)
-    for row in range(len(pairs)):
-        join(parents, pairs[row, 0], pairs[row, 1])
-    number_sets(parents, count)
-    return parents
 
 
 @kernel

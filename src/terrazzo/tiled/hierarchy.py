@@ -9,6 +9,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
+from terrazzo.core.relabelling import relabel
 from terrazzo.io.reading.raster import Window
 from terrazzo.methods.base import Request
 from terrazzo.methods.hierarchy.costs import Context, Weights, price
@@ -18,9 +19,8 @@ from terrazzo.methods.hierarchy.leaves import find_leaves
 from terrazzo.methods.hierarchy.method import RUNG, Hierarchy, context_of, leaf_limit, merge_all
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
-from terrazzo.regions.components import connected_components
+from terrazzo.regions.components import connected_components, merged_groups
 from terrazzo.regions.merging import Nodes, Pricing, measure_nodes, merge_regions, while_small
-from terrazzo.regions.tree import merged_groups, relabel
 from terrazzo.tiled.block_tree import HEADROOM, BlockTree, Glimpse, floor_for
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import HALO, LOCAL, padded, within

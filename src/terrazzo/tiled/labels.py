@@ -15,10 +15,10 @@ from terrazzo.core.arrays import Labels
 from terrazzo.core.errors import WriteError
 from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
+from terrazzo.core.relabelling import relabel
 from terrazzo.core.threads import map_threads
 from terrazzo.io.reading.raster import Window
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.tree import relabel
 from terrazzo.tiled.grid import blocks_of, blocks_under, overlap, padded, shape_of, within
 
 Packed = Labels | bytes

@@ -9,8 +9,8 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.jit import step
 from terrazzo.regions.adjacency import Edges, combine_repeats
+from terrazzo.regions.components import merged_groups
 from terrazzo.regions.merging import PERIMETER, SIZE, Nodes
-from terrazzo.regions.tree import merged_groups
 
 Coarsening = Callable[[Nodes, Edges], Labels]  # the group that each node would merge into; may change `nodes`
 

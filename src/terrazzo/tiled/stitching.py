@@ -11,9 +11,8 @@ from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.jit import step
 from terrazzo.io.reading.raster import Window
 from terrazzo.regions.adjacency import Edges
-from terrazzo.regions.components import in_scan_order
+from terrazzo.regions.components import in_scan_order, merged_groups
 from terrazzo.regions.merging import Nodes
-from terrazzo.regions.tree import merged_groups
 from terrazzo.tiled import grid
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.labels import BlockLabels, BlockPartition, Packed, Spool, blank, pack, renumbered

@@ -21,8 +21,8 @@ from terrazzo.features.depth.planes import (
     scatter_of,
 )
 from terrazzo.regions.adjacency import Edges, find_edges
+from terrazzo.regions.components import merged_groups
 from terrazzo.regions.merging import SIZE, Nodes, merge_regions
-from terrazzo.regions.tree import merged_groups
 
 # Two patches are one plane while their mean squared separation is below the sum of three allowances.
 _CHANCE = 100.0  # grains, divided by the patches' size: what fitting to so few pixels explains

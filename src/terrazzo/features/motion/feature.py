@@ -7,6 +7,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.field import FULL_RANGE, Field
 from terrazzo.core.image import Image
+from terrazzo.core.relabelling import relabel
 from terrazzo.core.sample import Sample, sample_places
 from terrazzo.features.base import Encoder, painted
 from terrazzo.features.edges import RAYLEIGH_QUARTILE
@@ -17,7 +18,6 @@ from terrazzo.features.motion.models import Vectors, camera_motion, errors_of, m
 from terrazzo.features.motion.objects import find_objects
 from terrazzo.features.motion.parts import find_parts
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.tree import relabel
 
 _SAMPLE = 4096
 _LEAST_NOISE = 0.002  # of the flow's size, so that even an exact field has a tolerance

@@ -6,6 +6,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Array
 from terrazzo.core.partition import Partition
+from terrazzo.core.relabelling import relabel
 from terrazzo.methods.base import Request
 from terrazzo.methods.hierarchy.classes.alike import classes_of_regions
 from terrazzo.methods.hierarchy.classes.counted import ClassCounter
@@ -13,7 +14,7 @@ from terrazzo.methods.hierarchy.costs import LEVELS_PER_OCTAVE, Context
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.merging import Nodes
-from terrazzo.regions.tree import Tree, relabel
+from terrazzo.regions.tree import Tree
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,12 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import step
+from terrazzo.core.relabelling import relabel
 from terrazzo.methods.hierarchy.costs import Context, is_distinct
 from terrazzo.methods.hierarchy.cues import Cues
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import find_edges
+from terrazzo.regions.components import merged_groups
 from terrazzo.regions.merging import (
     SIZE,
     Nodes,
@@ -21,7 +23,6 @@ from terrazzo.regions.merging import (
     merge_regions,
     spread_of,
 )
-from terrazzo.regions.tree import merged_groups, relabel
 from terrazzo.regions.watershed import watershed
 
 _RUNG, _PATIENCE = 2.0, 5

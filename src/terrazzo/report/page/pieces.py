@@ -9,9 +9,10 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.core.relabelling import relabel
 from terrazzo.methods.hierarchy.costs import LEVELS_PER_OCTAVE
 from terrazzo.methods.hierarchy.layers import TreeLayers
-from terrazzo.regions.tree import label_sizes, relabel
+from terrazzo.regions.tree import label_sizes
 from terrazzo.report.palette import palette
 from terrazzo.report.picture import mean_colours
 from terrazzo.report.tables import band_titles, region_table

@@ -21,9 +21,8 @@ from terrazzo.methods.hierarchy.classes.blends import without_blends
 from terrazzo.methods.hierarchy.classes.shading import TOUCHING_GAIN, shading_gains
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges
-from terrazzo.regions.components import in_scan_order
+from terrazzo.regions.components import in_scan_order, merged_groups
 from terrazzo.regions.merging import MEANS, SIZE, Nodes, mean_distance, merge_regions, spread_of
-from terrazzo.regions.tree import merged_groups
 
 _PROTOTYPES = 192
 _OVERLAP = 0.8  # the squared distance between means, in variances, up to which distributions are the same

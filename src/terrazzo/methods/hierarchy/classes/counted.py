@@ -9,6 +9,7 @@ from terrazzo.core.blas import serial_blas
 from terrazzo.core.field import Field
 from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
+from terrazzo.core.relabelling import relabel
 from terrazzo.methods.base import Request
 from terrazzo.methods.counts import conform
 from terrazzo.methods.hierarchy.classes.areas import Areas, Glimpse, has_texture
@@ -24,7 +25,7 @@ from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.class_map import ClassMap
 from terrazzo.regions.components import in_scan_order, partition_of
 from terrazzo.regions.merging import Nodes
-from terrazzo.regions.tree import Tree, relabel
+from terrazzo.regions.tree import Tree
 
 _GLIMPSE = 32768  # pixels
 _FEWEST_AREAS = 36  # from which classes are formed
