@@ -47,7 +47,7 @@ def _filter(name, size, folder):
 
 def _kmeans(name, size, folder):
     points = peers.points_of(INPUTS[name](size))
-    return Job(lambda: tz.kmeans(points, 8), points, peers.kmeans(points, 8))
+    return Job(lambda: tz.kmeans(points, 8), points, peers.kmeans(points[:, None], 8))
 
 
 def _conversion(space, name, size, folder):

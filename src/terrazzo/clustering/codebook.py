@@ -59,7 +59,7 @@ def _best_centres(
 ) -> Array:
     def search(attempt: int) -> tuple[float, Array]:
         start = fit_centres(few[0], k, seed=seed * restarts + attempt, weights=few[1])
-        return refine_centres(many[0], start, 1, many[1])
+        return refine_centres(many[0], start, 0, many[1])
 
     def refine(fit: tuple[float, Array]) -> tuple[float, Array]:
         return refine_centres(many[0], fit[1], 50, many[1])

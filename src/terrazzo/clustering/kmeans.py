@@ -1,13 +1,15 @@
 """k-means on planar float32 points, (channels, n): k-means++ seeding, then Lloyd's iteration."""
 
+from typing import Any
+
 import numpy as np
 
+from terrazzo.clustering.lanes import WIDE, if_at_most, load_wide, splat_wide, store
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import inline, kernel
 from terrazzo.core.threads import map_spans
 
-_BLOCK = 256  # points handled together, in a buffer that stays in the first-level cache
-_GROUP = 4  # channels per pass over a block
+BLOCK = 320  # points handled together; rows of a power of two would evict each other from the cache
 _SETTLED = 1e-4  # the relative fall in inertia at which iteration stops
 f32 = np.float32
 
@@ -42,18 +44,27 @@ def nearest_centre(points: Array, centres: Array) -> Labels:
     """The index of each point's nearest centre; the first of equally near ones."""
     points, centres = _planar(points), _planar(centres)
     labels = np.empty(points.shape[1], np.int32)
-    map_spans(_assign, -(-len(labels) // _BLOCK), centres.size + 32, points, centres, labels)
+    map_spans(_assign, -(-len(labels) // BLOCK), centres.size // 4 + 32, points, centres, labels)
     return labels
 
 
 def _planar(values: Array) -> Array:
-    return np.require(values, f32, ["C", "W"])
+    is_ready = values.dtype == f32 and values.flags.c_contiguous and values.flags.writeable
+    return values if is_ready else np.array(values, f32, order="C")
+
+
+@kernel
+def new_block(rows: int) -> Array:
+    """Zeros of shape (rows, BLOCK) that start on a cache line, so that no load straddles two."""
+    room = np.zeros(rows * BLOCK + 16, f32)
+    skip = -np.intp(room.ctypes.data) % 64 // 4
+    return room[skip : skip + rows * BLOCK].reshape(rows, BLOCK)
 
 
 @inline
-def _load(points: Array, first: int, block: Array) -> int:
-    """Copy the next points into the block's leading rows, and give their number."""
-    count: int = min(_BLOCK, points.shape[1] - first)
+def load_block(points: Array, first: int, block: Array) -> int:
+    """Copy the next points into a (channels, BLOCK) buffer, and give their number."""
+    count: int = min(BLOCK, points.shape[1] - first)
     for channel in range(len(points)):
         source, row = points[channel, first:], block[channel]
         for i in range(count):
@@ -62,46 +73,36 @@ def _load(points: Array, first: int, block: Array) -> int:
 
 
 @inline
-def _padded(centre: Array, channel: int) -> np.float32:
-    return f32(centre[channel]) if channel < len(centre) else f32(0)
+def squared_distances(block: Array, place: int, centre: Array) -> Any:
+    """The lanes of the block's points from `place` on."""
+    total = splat_wide(0)
+    for channel in range(len(centre)):
+        apart = load_wide(block, channel * BLOCK + place) - centre[channel]
+        total = total + apart * apart
+    return total
 
 
 @inline
-def _search(block: Array, centres: Array, count: int, least: Array, nearest: Array) -> None:
-    """Fill in each point's nearest centre and its squared distance. The block's last row is scratch."""
-    partial = block[len(block) - 1]
-    last = len(block) - 1 - _GROUP
-    for i in range(count):
-        least[i], nearest[i], partial[i] = np.inf, 0, 0
-    for index in range(len(centres)):
-        centre, label = centres[index], np.int32(index)
-        for channel in range(0, last + 1, _GROUP):
-            p, q, r, s = block[channel], block[channel + 1], block[channel + 2], block[channel + 3]
-            a, b = _padded(centre, channel), _padded(centre, channel + 1)
-            c, d = _padded(centre, channel + 2), _padded(centre, channel + 3)
-            carry = f32(channel > 0)
-            if channel < last:
-                for i in range(count):
-                    rest = (p[i] - a) ** 2 + (q[i] - b) ** 2 + (r[i] - c) ** 2 + (s[i] - d) ** 2
-                    partial[i] = carry * partial[i] + rest
-                continue
-            for i in range(count):
-                total = partial[i] + (p[i] - a) ** 2 + (q[i] - b) ** 2 + (r[i] - c) ** 2 + (s[i] - d) ** 2
-                # A mask, not a choice: the compiler turns a choice into a slow conditional store.
-                nearest[i] ^= (nearest[i] ^ label) & -np.int32(total < least[i])
-                least[i] = min(total, least[i])
-
-
-@inline
-def _block_rows(channels: int) -> int:
-    return -(-channels // _GROUP) * _GROUP + 1
+def _search(block: Array, centres: Array, least: Array, nearest: Array) -> None:
+    """Fill in each point's squared distance from its nearest centre, and that centre's index as a float."""
+    for place in range(0, BLOCK, WIDE):
+        best, label = splat_wide(np.inf), splat_wide(0)
+        for index in range(len(centres)):
+            distances = squared_distances(block, place, centres[index])
+            label = if_at_most(best, distances, label, index)
+            best = if_at_most(distances, best, distances, best)
+        store(least, place, best)
+        store(nearest, place, label)
 
 
 @kernel
 def _assign(points: Array, centres: Array, labels: Array, start: int, stop: int) -> None:
-    block, least = np.zeros((_block_rows(len(points)), _BLOCK), f32), np.empty(_BLOCK, f32)
-    for first in range(start * _BLOCK, stop * _BLOCK, _BLOCK):
-        _search(block, centres, _load(points, first, block), least, labels[first:])
+    block, least, nearest = new_block(len(points)), np.empty(BLOCK, f32), np.empty(BLOCK, f32)
+    for first in range(start * BLOCK, stop * BLOCK, BLOCK):
+        count, out = load_block(points, first, block), labels[first:]
+        _search(block, centres, least, nearest)
+        for i in range(count):
+            out[i] = nearest[i]
 
 
 @inline
@@ -152,36 +153,62 @@ def _seed_centres(points: Array, weights: Array, chances: Array) -> Array:
 
 @kernel
 def _lloyd(points: Array, weights: Array, centres: Array, iterations: int) -> float:
-    """Move the centres in place, and give the inertia before the last move."""
+    """Move the centres in place, and give the inertia before the last move; 0 iterations only measure."""
     channels, n = points.shape
-    block, least = np.zeros((_block_rows(channels), _BLOCK), f32), np.empty(_BLOCK, f32)
-    nearest = np.empty(_BLOCK, np.int32)
+    block, nearest = new_block(channels), np.empty(BLOCK, f32)
+    least, moved = np.empty(n + BLOCK, f32), np.empty(BLOCK + 1, np.uint32)
+    # The sums last from step to step, and only points that change sides touch them. All start in a spare row.
+    labels = np.full(n, len(centres), f32)
+    sums = np.zeros((len(centres) + 1, channels + 2))  # then the mass, and how many points have any
     inertia = np.inf
-    for _ in range(iterations):
-        sums = np.zeros((len(centres), channels + 1))
-        before, inertia, worst, worst_cost = inertia, 0.0, 0, f32(0)
-        for first in range(0, n, _BLOCK):
-            count = _load(points, first, block)
-            _search(block, centres, count, least, nearest)
+    for _ in range(max(iterations, 1)):
+        before, inertia = inertia, 0.0
+        for first in range(0, n, BLOCK):
+            count, own, masses, costs = (
+                load_block(points, first, block),
+                labels[first:],
+                weights[first:],
+                least[first:],
+            )
+            _search(block, centres, costs, nearest)
+            part, changes, found = f32(0), f32(0), np.uint32(0)
             for i in range(count):
-                weight, own = weights[first + i], np.uint32(nearest[i])
-                cost = weight * least[i]
-                inertia += cost
-                if cost > worst_cost:
-                    worst, worst_cost = first + i, cost
-                sums[own, channels] += weight
-                for channel in range(channels):
-                    sums[own, channel] += np.float64(weight) * block[channel, i]
+                costs[i] *= masses[i]
+                part += costs[i]
+                changes += abs(own[i] - nearest[i])
+            inertia += part
+            for i in range(count if changes and iterations else 0):
+                moved[found] = i
+                found = np.uint32(found + (own[i] != nearest[i]))
+            for turn in range(found):
+                _move(block, moved[turn], masses, own, nearest, sums)
+        if iterations == 0:
+            break
         moved_empty = False
         for index in range(len(centres)):
-            mass = sums[index, channels]
-            if mass > 0:
+            if sums[index, channels + 1] > 0 and sums[index, channels] > 0:
                 for channel in range(channels):
-                    centres[index, channel] = sums[index, channel] / mass
-            elif worst_cost > 0 and not moved_empty:  # an empty cluster takes the worst-served point
-                moved_empty = True
+                    centres[index, channel] = sums[index, channel] / sums[index, channels]
+            elif inertia > 0 and not moved_empty:  # an empty cluster takes the worst-served point
+                moved_empty, worst = True, 0
+                for i in range(n):
+                    worst = i if least[i] > least[worst] else worst
                 for channel in range(channels):
                     centres[index, channel] = points[channel, worst]
         if not moved_empty and before - inertia <= _SETTLED * inertia:
             break
     return inertia
+
+
+@inline
+def _move(block: Array, point: int, masses: Array, labels: Array, nearest: Array, sums: Array) -> None:
+    """Take a point from the sums of its label to those of its nearest centre."""
+    old, new = sums[np.uint32(labels[point])], sums[np.uint32(nearest[point])]
+    mass, channels, labels[point] = np.float64(masses[point]), len(block), nearest[point]
+    for channel in range(channels):
+        old[channel] -= mass * block[channel, point]
+        new[channel] += mass * block[channel, point]
+    old[channels] -= mass
+    new[channels] += mass
+    old[channels + 1] -= mass > 0
+    new[channels + 1] += mass > 0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from terrazzo.clustering.lanes import LANES, below, load, splat, store, total
+from terrazzo.clustering.lanes import LANES, if_at_most, load, splat, store, total
 from terrazzo.core.arrays import Array, Mask, as_volume
 from terrazzo.core.jit import inline, kernel
 from terrazzo.core.options import check_count, check_positive
@@ -142,7 +142,7 @@ def _shift_rows(
                 for strip in range(len(offsets)):
                     at = place + offsets[strip]
                     p, q, r = load(flat, at) - a, load(flat, size + at) - b, load(flat, 2 * size + at) - c
-                    weight = below(load(further, strip * LANES) + p * p + q * q + r * r, limit)
+                    weight = if_at_most(load(further, strip * LANES) + p * p + q * q + r * r, limit, 1, 0)
                     store(weights, strip * LANES, weight)
                     sum_a, sum_b, sum_c = sum_a + weight * p, sum_b + weight * q, sum_c + weight * r
                     mass = mass + weight

@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from terrazzo.clustering.kmeans import BLOCK, load_block, new_block, squared_distances
+from terrazzo.clustering.lanes import WIDE, if_at_most, load_wide, splat_wide, store
 from terrazzo.core.arrays import Array
 from terrazzo.core.blas import serial_blas
 from terrazzo.core.jit import kernel, step
 from terrazzo.core.threads import map_spans
 
-_BLOCK = 256
 _RANK_TOLERANCE = 1e-4  # of the largest eigenvalue; below it, landmarks repeat each other
 _TAIL = 1e-4  # a faint, wide affinity, by which groups that the narrow one leaves apart join their nearest
 _EXTRA_DEGREE = 1e-4  # of the mean; without it, cutting off one outlier costs nothing
 f32 = np.float32
+_TINY = np.finfo(f32).tiny
 
 
 class Embedding(NamedTuple):
@@ -27,11 +29,10 @@ class Embedding(NamedTuple):
 
     def embed(self, points: Array) -> Array:
         """(dimensions, n) coordinates of unit length (Ng, Jordan and Weiss), in which the degree cancels."""
-        sums = np.zeros((self.weights.shape[1], points.shape[1]), f32)
-        arguments = (np.ascontiguousarray(points), *self, sums)
-        map_spans(_sum_affinities, -(-points.shape[1] // _BLOCK), 40 * len(self.landmarks), *arguments)
-        sums /= np.maximum(np.sqrt(np.einsum("ij,ij->j", sums, sums)), np.finfo(f32).tiny)
-        return sums
+        coordinates = np.empty((self.weights.shape[1], points.shape[1]), f32)
+        arguments = (np.ascontiguousarray(points), *self, coordinates)
+        map_spans(_embed, -(-points.shape[1] // BLOCK), 10 * len(self.landmarks), *arguments)
+        return coordinates
 
 
 def landmark_spacing(landmarks: Array) -> float:
@@ -58,41 +59,52 @@ def fit_embedding(sample: Array, landmarks: Array, width: float, dimensions: int
 
 
 def _affinities(points: Array, landmarks: Array, gains: Array) -> Array:
-    points, affinities = np.ascontiguousarray(points), np.empty((len(landmarks), points.shape[1]), f32)
-    for landmark, row in zip(landmarks, affinities, strict=True):
-        _affinity(points, 0, landmark, gains, row)
-    return affinities.astype(np.float64)
+    """(landmarks, points)."""
+    count = points.shape[1]
+    blocks = (
+        np.pad(points, ((0, 0), (0, -count % BLOCK))).reshape(len(points), -1, BLOCK).swapaxes(0, 1).copy()
+    )
+    affinities = np.empty((len(blocks), len(landmarks), BLOCK), f32)
+    for block, out in zip(blocks, affinities, strict=True):
+        _fill_affinities(block, landmarks, gains, out)
+    return affinities.swapaxes(0, 1).astype(np.float64, order="C").reshape(len(landmarks), -1)[:, :count]
 
 
 @step
-def _affinity(points: Array, first: int, landmark: Array, gains: Array, out: Array) -> None:
-    """Fill `out` with the affinities of a landmark to the points from `first` on."""
-    narrow, wide = gains[0], gains[1]
-    for i in range(len(out)):
-        out[i] = 0
-    for channel in range(len(landmark)):
-        row, centre = points[channel, first:], landmark[channel]
-        for i in range(len(out)):
-            out[i] += (row[i] - centre) ** 2
-    for i in range(len(out)):
-        # exp(-x) as the 64th power of a short series, which vectorises; `exp` does not.
-        x = min(out[i] * narrow, f32(40)) * f32(1 / 64)
-        near = f32(1) - x * (f32(1) - x * (f32(1 / 2) - x * (f32(1 / 6) - x * f32(1 / 24))))
-        for _ in range(6):
-            near *= near
-        out[i] = near + f32(_TAIL) / (f32(1) + out[i] * wide)
+def _fill_affinities(block: Array, landmarks: Array, gains: Array, out: Array) -> None:
+    for index in range(len(landmarks)):
+        for place in range(0, BLOCK, WIDE):
+            squares = squared_distances(block, place, landmarks[index])
+            # exp(-x) as the 64th power of a short series, which vectorises; `exp` does not.
+            x = squares * (gains[0] / 64)
+            x = if_at_most(x, 40 / 64, x, 40 / 64)
+            near = 1 - x * (1 - x * (1 / 2 - x * (1 / 6 - x * (1 / 24))))
+            for _ in range(6):
+                near = near * near
+            store(out, index * BLOCK + place, near + _TAIL / (1 + squares * gains[1]))
 
 
 @kernel
-def _sum_affinities(
-    points: Array, landmarks: Array, gains: Array, weights: Array, sums: Array, start: int, stop: int
+def _embed(
+    points: Array, landmarks: Array, gains: Array, weights: Array, coordinates: Array, start: int, stop: int
 ) -> None:
-    buffer = np.empty(_BLOCK, f32)
-    for first in range(start * _BLOCK, stop * _BLOCK, _BLOCK):
-        affinities = buffer[: points.shape[1] - first]
-        for index in range(len(landmarks)):
-            _affinity(points, first, landmarks[index], gains, affinities)
+    block, affinities = new_block(len(points)), new_block(len(landmarks))
+    sums, scales = np.empty((len(coordinates), BLOCK), f32), np.empty(BLOCK, f32)
+    for first in range(start * BLOCK, stop * BLOCK, BLOCK):
+        count = load_block(points, first, block)
+        _fill_affinities(block, landmarks, gains, affinities)
+        for place in range(0, BLOCK, WIDE):
+            squares = splat_wide(0)
             for dimension in range(len(sums)):
-                row, weight = sums[dimension, first:], weights[index, dimension]
-                for i in range(len(affinities)):
-                    row[i] += weight * affinities[i]
+                total = splat_wide(0)
+                for index in range(len(landmarks)):
+                    total = total + load_wide(affinities, index * BLOCK + place) * weights[index, dimension]
+                store(sums, dimension * BLOCK + place, total)
+                squares = squares + total * total
+            store(scales, place, squares)
+        for i in range(BLOCK):
+            scales[i] = f32(1) / max(np.sqrt(scales[i]), _TINY)
+        for dimension in range(len(sums)):
+            row, out = sums[dimension], coordinates[dimension, first:]
+            for i in range(count):
+                out[i] = row[i] * scales[i]

@@ -4,6 +4,8 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from terrazzo.clustering.codebook import Draw, drawing_from, learn_centres
 from terrazzo.clustering.kmeans import nearest_centre
 from terrazzo.clustering.nystrom import Embedding
@@ -12,6 +14,7 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.options import check_count
+from terrazzo.core.threads import map_spans
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.regions.class_map import ClassMap
 
@@ -25,7 +28,15 @@ class Centres(NamedTuple):
     def label(self, field: Field) -> Labels:
         """The nearest centre, from 0, of each pixel in scan order."""
         points = planes_of(field).reshape(-1, field.mask.size)
-        return nearest_centre(self.embedding.embed(points) if self.embedding else points, self.centres)
+        if (embedding := self.embedding) is None:
+            return nearest_centre(points, self.centres)
+        labels = np.empty(points.shape[1], np.int32)
+
+        def label_span(start: int, stop: int) -> None:  # the coordinates of all pixels would fill the memory
+            labels[start:stop] = nearest_centre(embedding.embed(points[:, start:stop]), self.centres)
+
+        map_spans(label_span, len(labels), 2)
+        return labels
 
 
 class CentreMethod(Method):
