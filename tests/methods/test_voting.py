@@ -7,10 +7,12 @@ from scipy.stats import chi2_contingency
 from support import same_partition, yardstick
 
 import terrazzo as tz
-from terrazzo.clustering.histogram import Histogram
+from terrazzo.clustering.histogram import Grid
+from terrazzo.methods.ballot import Binning
 from terrazzo.methods.fsd import consistency
 from terrazzo.methods.fsd.state import new_models
 from terrazzo.metrics import matched_accuracy
+from terrazzo.regions.components import connected_components
 
 FIGURE_1 = np.array(
     [
@@ -97,7 +99,8 @@ def test_small_sharp_patches_of_a_photo_are_regions():
 def test_the_chi_square_test_agrees_with_scipy(shift):
     rng, bins = np.random.default_rng(1), np.arange(-2, 2.5, 0.5)
     first, second = (np.histogram(rng.normal(mean, 1, n), bins)[0] for mean, n in ((0, 3000), (shift, 300)))
-    models = new_models(Histogram(np.r_[0, first], np.arange(9)[:, None], None), np.zeros(1), np.zeros(1))
+    binning = Binning(Grid(*np.zeros((3, 1))), 1.0, None, np.zeros(1))
+    models = new_models(np.arange(9)[:, None], binning, 1)
     models.tallied[:8], models.tally[1:] = np.arange(1, 9), first
     consistency._add_tally(models, 1, 8, first.sum())
     models.tally[1:] = second
@@ -130,6 +133,33 @@ def test_partial_segmentation(settings, stop, kept, bars):
     assert np.mean((result.regions > 0) == np.isin(truth, kept)) > 0.998
 
 
+def test_regions_are_counted_as_the_rounds_add_them(monkeypatch):
+    from terrazzo.methods.fsd.run import Run
+
+    counts, count_regions = [], Run.count_regions
+
+    def checked(run, last):
+        counts.append(count_regions(run, last))
+        assert counts[-1] == connected_components(run.classes)[0].max()
+        return counts[-1]
+
+    monkeypatch.setattr(Run, "count_regions", checked)
+    rng = np.random.default_rng(0)
+    image = rng.normal(rng.integers(0, 6, (12, 12, 2)).repeat(10, 0).repeat(10, 1) * 8, 1)
+    assert tz.segment(image, method=tz.FSD(max_regions=100), features="raw").n_regions == 100
+    assert len(set(counts)) > 10
+
+
+def test_a_body_in_one_thick_slice_is_a_region():
+    truth = np.zeros((5, 60, 60), int)
+    truth[2, 15:45, 15:45] = 1
+    volume = np.random.default_rng(0).normal(5 * truth, 1)
+    thick = tz.segment(tz.Image(volume, channel_axis=None, spacing=(6, 1, 1)), method="fsd")
+    assert thick.n_regions == 2
+    assert np.mean(thick.classes[truth == 1] == 2) > 0.99
+    assert tz.segment(volume, channel_axis=None, method="fsd").n_regions == 1  # in cubic voxels, a mere film
+
+
 @both_methods
 def test_clusters_come_by_salience(settings, bars):
     image, truth = bars
@@ -140,10 +170,10 @@ def test_clusters_come_by_salience(settings, bars):
 
 
 def test_clusters_are_found_only_when_asked_for(bars, monkeypatch):
-    from terrazzo.methods.fsd import method
+    from terrazzo.methods.fsd import run
 
-    calls, run_rounds = [], method.run_rounds
-    monkeypatch.setattr(method, "run_rounds", lambda *state: calls.append(1) or run_rounds(*state))
+    calls, run_rounds = [], run.run_rounds
+    monkeypatch.setattr(run, "run_rounds", lambda *state: calls.append(1) or run_rounds(*state))
     assert next(tz.clusters(bars[0])).size == pytest.approx(2000, abs=5)
     assert len(calls) == 1
 

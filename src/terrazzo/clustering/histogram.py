@@ -39,7 +39,7 @@ class Histogram(NamedTuple):
 def build_histogram(values: Array, mask: Mask, grid: Grid, radius: float) -> tuple[Histogram, Labels]:
     """The histogram of the planar `values` inside `mask`, and the bin of every pixel."""
     planes, valid = values.reshape(len(values), -1), mask.reshape(-1)
-    powers = np.array([pow(_RADIX, n, 2**64) for n in range(len(values))][::-1], np.uint64).view(np.int64)
+    powers = _powers(len(values))
     bins = np.empty(mask.size, np.int32)
     parts = map_spans(_count_span, mask.size, 1, planes, valid, grid, powers, bins)
     keys, first, numbers = np.unique(
@@ -61,6 +61,15 @@ def build_histogram(values: Array, mask: Mask, grid: Grid, radius: float) -> tup
         )
     neighbours = _find_neighbours(keys, coordinates, offsets, grid.turn, powers)
     return Histogram(counts, coordinates, neighbours), bins.reshape(mask.shape)
+
+
+def bin_keys(coordinates: Array) -> Array:
+    """One number for each row of coordinates, by which a histogram's bins are in rising order."""
+    return np.asarray(coordinates @ _powers(coordinates.shape[1]))
+
+
+def _powers(dimensions: int) -> Array:
+    return np.array([pow(_RADIX, n, 2**64) for n in range(dimensions)][::-1], np.uint64).view(np.int64)
 
 
 def _offsets(dimensions: int, radius: float) -> Array:

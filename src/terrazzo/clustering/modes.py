@@ -95,6 +95,14 @@ def find_cluster(
     return found
 
 
+@inline
+def choose_cluster(search: Search, bins: Array) -> None:
+    """Make these bins the last cluster found."""
+    search.stamp[0] += 1
+    for place in range(len(bins)):
+        search.members[place], search.member_stamps[bins[place]] = bins[place], search.stamp[0]
+
+
 @step
 def label_clusters(
     counts: Array, neighbours: Array, search: Search, valley: Valley, order: Array, clusters: Labels

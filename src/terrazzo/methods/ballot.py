@@ -49,6 +49,9 @@ class Binning(NamedTuple):
     valley: Valley
     noise: Array  # per axis, in bins
 
+    def chosen(self, field: Field) -> dict[str, Any]:
+        return {"bin_size": (self.grid.size * field.unit).tolist(), "radius": self.radius}
+
 
 class Ballot(NamedTuple):
     """A field's votes. Uncertain pixels have a bin, but are not counted in it."""
@@ -68,7 +71,7 @@ class Ballot(NamedTuple):
 
     @property
     def chosen(self) -> dict[str, Any]:
-        return {"bin_size": self._bin_size.tolist(), "radius": self.binning.radius}
+        return self.binning.chosen(self.field)
 
     def cluster(self, root: int, peak: int, indices: Array) -> Cluster:
         mode = self._centres(self.histogram.coordinates[[root]])[0]
@@ -84,13 +87,10 @@ class Ballot(NamedTuple):
         low, high = box.astype(np.float64).T
         if (~(low <= high) & ~angles).any():
             raise InputError(f"within={within!r} has a low end above its high end; swap them")
-        centres, half_bin = self._centres(self.histogram.coordinates), self._bin_size / 2
+        centres = self._centres(self.histogram.coordinates)
+        half_bin = self.binning.grid.size * self.field.unit / 2
         above, below = centres + half_bin >= low, centres - half_bin <= high
         return np.asarray(np.where(low <= high, above & below, above | below).all(axis=1))
-
-    @property
-    def _bin_size(self) -> Array:
-        return self.binning.grid.size * self.field.unit
 
     def _centres(self, coordinates: Array) -> Array:
         """Of these bins, in the feature's units."""

@@ -100,14 +100,14 @@ class VotingMethod(Method):
         if not (self.is_partial or self.bin_size is not None or has_enough(partition, request)):
             finer = self._attempt(field, replace(request, scale=request.scale / 2))
             ballot, partition = finer if has_enough(finer[1], request) else (ballot, partition)
-        if self.finds_only_noise(partition, field, request):
+        if self.may_be_noise(field, request) and is_scattered(partition):
             partition = partition_of(field.mask.astype(np.int32))
         return Outcome(partition, ballot.chosen)
 
-    def finds_only_noise(self, partition: Partition, field: Field, request: Request) -> bool:
-        """Whether the classes are scattered by chance, and nothing that the user asked for keeps them."""
+    def may_be_noise(self, field: Field, request: Request) -> bool:
+        """Whether classes that are scattered by chance become one: nothing asked for keeps them."""
         free = not (self.is_partial or request.n_classes or request.n_regions) and self.bin_size is None
-        return free and not field.resolution and is_scattered(partition)
+        return free and not field.resolution
 
     def _attempt(self, field: Field, request: Request) -> tuple[Ballot, Partition]:
         ballot = self._vote(field, request)

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from terrazzo.methods.base import Method, Request
+from terrazzo.methods.fsd.method import FSD
 from terrazzo.methods.gt import GT
 from terrazzo.methods.hierarchy.method import Hierarchy
 from terrazzo.methods.kmeans import CentreMethod
@@ -11,6 +12,7 @@ from terrazzo.methods.meanshift import MeanShift
 from terrazzo.tiled import grid
 from terrazzo.tiled.block_tree import BlockTree
 from terrazzo.tiled.fields import Fields
+from terrazzo.tiled.fsd import cluster_blocks
 from terrazzo.tiled.hierarchy import grow_tree
 from terrazzo.tiled.labels import BlockPartition
 from terrazzo.tiled.meanshift import shift_and_fuse
@@ -35,8 +37,8 @@ def depends_on_grid(method: Method, request: Request) -> bool:
 
 def why_whole(method: Method) -> str | None:
     """What makes a method need all its features at once, or None if it runs on blocks."""
-    if isinstance(method, GT):
-        return "gt with a partial result" if method.is_partial else None
+    if isinstance(method, FSD | GT):
+        return f"{method.name} with a partial result" if method.is_partial else None
     return None if isinstance(method, CentreMethod | MeanShift | Hierarchy) else method.name
 
 
@@ -48,6 +50,8 @@ def on_blocks(fields: Fields, method: Method, request: Request, spooled: bool) -
             grow_photo(fields, request, spooled) if is_photo else grow_tree(fields, method, request, spooled)
         )
         return grown and BlockOutcome(grown[0].cut(fields, request, spooled), grown[1], grown[0])
+    if isinstance(method, FSD):
+        return BlockOutcome(*cluster_blocks(fields, method, request, spooled))
     if isinstance(method, MeanShift):
         return BlockOutcome(*shift_and_fuse(fields, method, request, spooled))
     assert isinstance(method, CentreMethod | GT)

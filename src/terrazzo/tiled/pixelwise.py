@@ -14,6 +14,7 @@ from terrazzo.methods.ballot import DIMENSIONS, Ballot
 from terrazzo.methods.base import Method, Request
 from terrazzo.methods.gt import GT
 from terrazzo.methods.kmeans import CentreMethod, Centres
+from terrazzo.regions.coherence import is_scattered
 from terrazzo.regions.components import in_scan_order, partition_of
 from terrazzo.tiled.class_maps import Labeller, class_areas
 from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
@@ -66,7 +67,7 @@ def _learn_modes(fields: Fields, method: GT, request: Request) -> tuple[Labeller
     ballot.histogram.counts[:] = np.bincount(ballot.bins[0], counts)
     labeller = partial(_of_bins, grid, cells, method.label(ballot, request)[0])
     mosaic = fields.mosaic()
-    if method.finds_only_noise(partition_of(labeller(mosaic)), mosaic, request):
+    if method.may_be_noise(mosaic, request) and is_scattered(partition_of(labeller(mosaic))):
         return lambda field: field.mask.astype(np.int32), ballot.chosen
     return labeller, ballot.chosen
 

@@ -82,24 +82,49 @@ def clear_tally(models: Models, found: int) -> None:
 @step
 def accept(canvas: Canvas, votes: Votes, models: Models, pixels: Array, found: int) -> None:
     """Give the tallied pixels to the class they are consistent with, or a new one, and remove their votes."""
-    label, overlap = _nearest_class(models, found, len(pixels))
-    if len(pixels) < _COUNTABLE:
+    label = _classify(models, found, len(pixels), models.is_testing)
+    for own in models.tallied[:found]:
+        votes.counts[own] -= models.tally[own]
+    for pixel in pixels:
+        canvas.labels[pixel] = label
+    clear_tally(models, found)
+
+
+@step
+def classify_histograms(
+    models: Models, bins: Array, counts: Array, stops: Array, known: int, labels: Array
+) -> None:
+    """Test histograms that end at `stops`, fullest bin first. The first `known` are classes already."""
+    start = 0
+    for number, stop in enumerate(stops):
+        size = 0
+        for place in range(start, stop):
+            models.tallied[place - start], models.tally[bins[place]] = bins[place], counts[place]
+            size += counts[place]
+        labels[number] = _classify(models, stop - start, size, number >= known)
+        clear_tally(models, stop - start)
+        start = stop
+
+
+@step
+def _classify(models: Models, found: int, size: int, is_testing: bool) -> int:
+    """Add the tally to the class that it is consistent with, or to a new one."""
+    label, overlap = _nearest_class(models, found, size)
+    if not is_testing:
+        fits = False
+    elif size < _COUNTABLE:
         label = label or _closest_class(models, models.tallied[0])
-        fits = models.made[0] > 0 and tally_distance(models, label, found, len(pixels)) < _REACH
+        fits = models.made[0] > 0 and tally_distance(models, label, found, size) < _REACH
     else:
-        fits = overlap >= _ALIKE or (label > 0 and _passes_chi_square(models, label, found, len(pixels)))
+        fits = overlap >= _ALIKE or (label > 0 and _passes_chi_square(models, label, found, size))
     if not fits:
         if models.made[0] + 1 < len(models.sizes):
             models.made[0] += 1
             label = models.made[0]
         elif label == 0:
             label = _closest_class(models, models.tallied[0])
-    _add_tally(models, label, found, len(pixels))
-    for own in models.tallied[:found]:
-        votes.counts[own] -= models.tally[own]
-    for pixel in pixels:
-        canvas.labels[pixel] = label
-    clear_tally(models, found)
+    _add_tally(models, label, found, size)
+    return label
 
 
 @step

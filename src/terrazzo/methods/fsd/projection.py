@@ -1,28 +1,19 @@
 """Steps 4a and 4b: back-projection of a cluster, and its connected components."""
 
-from typing import NamedTuple
-
-from terrazzo.clustering.modes import Search, Valley
+from terrazzo.clustering.modes import Search
 from terrazzo.core.arrays import Array
 from terrazzo.core.heap import heap_key, heap_push
 from terrazzo.core.jit import inline, step
 from terrazzo.methods.fsd.consistency import distance, jump
-from terrazzo.methods.fsd.state import ANCHOR, SPECK, Canvas, Models, Votes
+from terrazzo.methods.fsd.state import ANCHOR, SPECK, UNLIMITED, Canvas, Models, Rules, Votes
 
 DISTINCT = 6.5**2  # squared deviations that noise does not reach in a billion pixels
 _SCAN_SHARE = 24
 _SOLID = 0.78  # share of a component's faces that lie inside it
 
 
-class Rules(NamedTuple):
-    valley: Valley
-    evidence: int  # pixels that a component needs before it is tested
-    outlined: int  # pixels that it needs if a sharp edge surrounds it
-    speck: int  # pixels that a component needs to stand as distinct from its surroundings
-
-
 @inline
-def _take_run(canvas: Canvas, members: Array, stamp: int, pixel: int, top: int) -> tuple[int, int]:
+def _take_run(canvas: Canvas, members: Array, stamp: int, pixel: int, top: int) -> tuple[int, float]:
     """Append the row of cluster pixels around `pixel`; give the new top and its exposed end faces."""
     bins = canvas.bins
     while bins[pixel - 1] > 0 and members[bins[pixel - 1]] == stamp:
@@ -34,52 +25,71 @@ def _take_run(canvas: Canvas, members: Array, stamp: int, pixel: int, top: int) 
         canvas.projected[top] = pixel
         top += 1
         pixel += 1
-    return top, exposed + int(bins[pixel] != 0)
+    return top, canvas.areas[0] * (exposed + int(bins[pixel] != 0))
 
 
 @inline
-def flood(canvas: Canvas, search: Search, seed: int, start: int) -> tuple[int, int]:
-    """Append the component of `seed` at `start`; give its end, and its faces towards other valid pixels."""
+def flood(canvas: Canvas, search: Search, seed: int, start: int) -> tuple[int, float]:
+    """Append the component of `seed` at `start`; give its end, and its area towards other valid pixels."""
     bins, members, stamp = canvas.bins, search.member_stamps, search.stamp[0]
     top, exposed = _take_run(canvas, members, stamp, seed, start)
     done = start
     while done < top:
         pixel = canvas.projected[done]
         done += 1
-        for face in canvas.faces[2:]:
+        for side in range(2, len(canvas.faces)):
+            face = canvas.faces[side]
             own = bins[pixel + face]
             if own > 0 and members[own] == stamp:
                 top, ends = _take_run(canvas, members, stamp, pixel + face, top)
                 exposed += ends
             else:
-                exposed += (own != 0) & (canvas.labels[pixel + face] >= 0)
+                exposed += canvas.areas[side] * ((own != 0) & (canvas.labels[pixel + face] >= 0))
     return top, exposed
 
 
 @inline
-def is_evidence(canvas: Canvas, rules: Rules, size: int, exposed: int) -> bool:
+def is_evidence(canvas: Canvas, rules: Rules, pixels: Array, exposed: float) -> bool:
     """Whether a component is a region, and not the scattered tail of some other region's distribution."""
-    return size >= rules.evidence and _is_solid(canvas, size, exposed)
+    return (
+        len(pixels) >= rules.evidence
+        and _is_solid(canvas, len(pixels), exposed)
+        and is_narrow(canvas, rules, pixels)
+    )
 
 
 @inline
-def _is_solid(canvas: Canvas, size: int, exposed: int) -> bool:
-    return exposed <= (1 - _SOLID) * len(canvas.faces) * size
+def _is_solid(canvas: Canvas, size: int, exposed: float) -> bool:
+    return exposed <= (1 - _SOLID) * sum(canvas.areas) * size
 
 
 @inline
-def _is_outlined(canvas: Canvas, models: Models, rules: Rules, pixels: Array, exposed: int) -> bool:
+def is_narrow(canvas: Canvas, rules: Rules, pixels: Array) -> bool:
+    if rules.widest == UNLIMITED:
+        return True
+    top, left = bottom, right = divmod(pixels[0], canvas.faces[3])
+    for pixel in pixels:
+        row, column = divmod(pixel, canvas.faces[3])
+        top, bottom, left, right = min(top, row), max(bottom, row), min(left, column), max(right, column)
+        if max(bottom - top, right - left) >= rules.widest:
+            return False
+    return True
+
+
+@inline
+def _is_outlined(canvas: Canvas, models: Models, rules: Rules, pixels: Array, exposed: float) -> bool:
     """Whether the features jump at nearly all of a solid component's boundary, and do not just drift."""
     if len(pixels) < rules.outlined or not _is_solid(canvas, len(pixels), exposed):
         return False
-    gradual = 0
+    gradual = 0.0
     for pixel in pixels:
-        for face in canvas.faces:
+        for side, face in enumerate(canvas.faces):
             if canvas.labels[pixel + face] >= 0 and canvas.bins[pixel + face] != 0:
-                gradual += jump(models, -canvas.bins[pixel], abs(canvas.bins[pixel + face])) < DISTINCT / 2
+                apart = jump(models, -canvas.bins[pixel], abs(canvas.bins[pixel + face]))
+                gradual += canvas.areas[side] * (apart < DISTINCT / 2)
         if 4 * gradual > exposed:
             return False
-    return True
+    return 20 * gradual <= exposed or is_narrow(canvas, rules, pixels)
 
 
 @step
@@ -125,32 +135,32 @@ def _project_component(
 ) -> tuple[int, float]:
     top, exposed = flood(canvas, search, seed, start)
     pixels = canvas.projected[start:top]
-    if is_evidence(canvas, rules, len(pixels), exposed) or _is_outlined(
-        canvas, models, rules, pixels, exposed
-    ):
+    if is_evidence(canvas, rules, pixels, exposed) or _is_outlined(canvas, models, rules, pixels, exposed):
         list_component(canvas, start, top, canvas.by_size[0])
         canvas.kept[pixels[len(pixels) // 2]] = ANCHOR
     elif len(pixels) >= rules.speck:
-        return top, _mark_if_distinct(canvas, models, pixels, exposed)
+        return top, _mark_if_distinct(canvas, models, rules, pixels, exposed)
     return top, 0.0
 
 
 @inline
-def _mark_if_distinct(canvas: Canvas, models: Models, pixels: Array, exposed: int) -> float:
+def _mark_if_distinct(canvas: Canvas, models: Models, rules: Rules, pixels: Array, exposed: float) -> float:
     """Keep a component that lies among labelled pixels and far from all their classes."""
-    known, total = 0, 0.0
+    known = total = 0.0
     for pixel in pixels:
-        for face in canvas.faces:
+        for side, face in enumerate(canvas.faces):
             label = canvas.labels[pixel + face]
             if label == 0 and canvas.bins[pixel + face] < 0:  # beside uncertain pixels, noise is greater
                 return 0.0
             if label > 0:
                 apart = distance(models, label, -canvas.bins[pixel])
-                known += 1
-                total += apart
+                known += canvas.areas[side]
+                total += canvas.areas[side] * apart
                 if apart < DISTINCT / 2 or total < DISTINCT * (known - 2):
                     return 0.0
     if known == 0 or 4 * known < 3 * exposed or total < DISTINCT * known:
+        return 0.0
+    if (20 * known < 19 * exposed or total < 4 * DISTINCT * known) and not is_narrow(canvas, rules, pixels):
         return 0.0
     for pixel in pixels:
         canvas.kept[pixel] = SPECK

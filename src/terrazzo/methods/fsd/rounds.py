@@ -2,26 +2,23 @@
 
 from typing import NamedTuple
 
-from terrazzo.clustering.modes import Search, find_cluster
+from terrazzo.clustering.modes import Search, choose_cluster, find_cluster
 from terrazzo.core.arrays import Array
 from terrazzo.core.heap import heap_item, heap_key, heap_pop, heap_push
 from terrazzo.core.jit import step
-from terrazzo.methods.fsd.consistency import accept, clear_tally, tally_bins, tally_distance
+from terrazzo.methods.fsd.consistency import accept, clear_tally, tally_bins
 from terrazzo.methods.fsd.growth import grow
 from terrazzo.methods.fsd.projection import (
     DISTINCT,
-    Rules,
     back_project,
     flood,
     is_evidence,
     list_component,
     release,
 )
-from terrazzo.methods.fsd.state import ANCHOR, SPECK, Canvas, Models, Votes
+from terrazzo.methods.fsd.state import MAX_VISITS, SPECK, Canvas, Models, Rules, Votes
 
-_MAX_VISITS = 4  # a bin is back-projected at most so often, which keeps the whole linear in the pixels
 _MINOR_MODE = 0.1  # a share of a component that is not worth clustering again
-_SAME_MEAN = 1.0  # squared deviations
 
 
 class Round(NamedTuple):
@@ -51,20 +48,47 @@ def run_rounds(
         if peak < min_peak:
             return Round(0, 0, 0, 0)
         found = find_cluster(votes.counts, votes.neighbours, search, rules.valley, root, votes.retired)  # 3
-        for own in search.members[:found]:
-            votes.visits[own] += 1
+        cluster, stamp = search.members[:found], search.stamp[0]
         top, distinctness = back_project(canvas, votes, models, search, rules, found)  # 4a, 4b
-        fruitless = canvas.by_size[0] == 0
-        for own in search.members[:found]:
-            votes.retired[own] = fruitless or votes.visits[own] >= _MAX_VISITS
-        _test_components(canvas, votes, models, search, rules)  # 4c, 4d
-        if distinctness >= 4 * DISTINCT:
-            _accept_specks(canvas, votes, models, top)
-        release(canvas, canvas.projected[:top])
-        added = grow(canvas, votes, models, canvas.projected[:top])  # 5; 6 follows from the votes removed
+        for own in cluster:
+            votes.history[own, votes.visits[own]] = stamp
+            votes.visits[own] += 1
+            votes.retired[own] = canvas.by_size[0] == 0 or votes.visits[own] == MAX_VISITS
+        _test_components(canvas, votes, models, search, rules, top, distinctness)  # 4c, 4d
+        added = grow(
+            canvas, votes.counts, models, rules.reach, canvas.projected[:top], models.owners[:, :0]
+        )  # 5
         work -= top + 1
-        if work < 0:
+        if work < 0:  # step 6 follows from the votes removed
             return Round(root, peak, top, added)
+
+
+@step
+def replay_rounds(
+    canvas: Canvas,
+    votes: Votes,
+    models: Models,
+    search: Search,
+    rules: Rules,
+    bins: Array,
+    stops: Array,
+    made: Array,
+) -> None:
+    """Run steps 4 and 5 for clusters that were found elsewhere: the parts of `bins` that end at `stops`.
+
+    `made` gets the number of classes after each.
+    """
+    start = 0
+    for cluster, stop in enumerate(stops):
+        for _ in range(MAX_VISITS):
+            choose_cluster(search, bins[start:stop])
+            top, distinctness = back_project(canvas, votes, models, search, rules, stop - start)
+            is_fruitless = canvas.by_size[0] == 0
+            _test_components(canvas, votes, models, search, rules, top, distinctness)
+            grow(canvas, votes.counts, models, rules.reach, canvas.projected[:top], models.owners[:, :0])
+            if is_fruitless:
+                break
+        start, made[cluster] = stop, models.made[0]
 
 
 @step
@@ -83,7 +107,9 @@ def _global_maximum(votes: Votes, eligible: Array) -> int:
 
 
 @step
-def _test_components(canvas: Canvas, votes: Votes, models: Models, search: Search, rules: Rules) -> None:
+def _test_components(
+    canvas: Canvas, votes: Votes, models: Models, search: Search, rules: Rules, top: int, distinctness: float
+) -> None:
     """Accept the components from the largest down; one with several modes is first cut down to one."""
     none = votes.retired[:0]
     while canvas.by_size[0]:
@@ -100,6 +126,9 @@ def _test_components(canvas: Canvas, votes: Votes, models: Models, search: Searc
         else:
             clear_tally(models, found)
             _keep_main_mode(canvas, search, rules, number)
+    if distinctness >= 4 * DISTINCT:
+        _accept_specks(canvas, votes, models, top)
+    release(canvas, canvas.projected[:top])
 
 
 @step
@@ -115,7 +144,8 @@ def _keep_main_mode(canvas: Canvas, search: Search, rules: Rules, number: int) -
         if canvas.bins[seed] > 0 and search.member_stamps[canvas.bins[seed]] == search.stamp[0]:
             start = top
             top, exposed = flood(canvas, search, seed, start)
-            if is_evidence(canvas, rules, top - start, exposed) and top - start > best[1] - best[0]:
+            pixels = canvas.projected[start:top]
+            if len(pixels) > best[1] - best[0] and is_evidence(canvas, rules, pixels, exposed):
                 best = (start, top)
     if best[1]:
         list_component(canvas, best[0], best[1], number)
@@ -131,41 +161,3 @@ def _accept_specks(canvas: Canvas, votes: Votes, models: Models, top: int) -> No
             count += 1
     specks = canvas.spare[:count]
     accept(canvas, votes, models, specks, tally_bins(canvas, models, specks))
-
-
-@step
-def accept_remainder(canvas: Canvas, votes: Votes, models: Models, search: Search, rules: Rules) -> None:
-    """Make regions of the unlabelled areas that are large, such as textures, or that nothing can reach."""
-    search.stamp[0] += 1
-    for own in range(1, len(votes.counts)):
-        search.member_stamps[own] = search.stamp[0]
-    for pixel in range(len(canvas.bins)):
-        if canvas.labels[pixel] == 0:
-            canvas.bins[pixel] = abs(canvas.bins[pixel])
-    top = 0
-    for seed in range(len(canvas.bins)):
-        if canvas.bins[seed] > 0:
-            start = top
-            top, exposed = flood(canvas, search, seed, start)
-            pixels = canvas.projected[start:top]
-            if exposed == 0 or is_evidence(canvas, rules, len(pixels) // 4, exposed // 4):
-                found = tally_bins(canvas, models, pixels)
-                if _is_noisier_neighbour(canvas, models, pixels, found):
-                    clear_tally(models, found)
-                else:
-                    canvas.kept[seed] = ANCHOR
-                    accept(canvas, votes, models, pixels, found)
-    release(canvas, canvas.projected[:top])
-
-
-@step
-def _is_noisier_neighbour(canvas: Canvas, models: Models, pixels: Array, found: int) -> bool:
-    """Whether an area has the mean of a class it touches, as the shaded side of an object has."""
-    for pixel in pixels:
-        for face in canvas.faces:
-            label = canvas.labels[pixel + face]
-            if label > 0 and models.neighbour_of[label] != pixels[0]:
-                models.neighbour_of[label] = pixels[0]
-                if tally_distance(models, label, found, len(pixels)) < _SAME_MEAN:
-                    return True
-    return False

@@ -5,12 +5,28 @@ from typing import NamedTuple
 import numpy as np
 
 from terrazzo.clustering.histogram import Histogram
-from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.clustering.modes import Valley
+from terrazzo.core.arrays import Array
 from terrazzo.core.heap import heap_key, heap_push, new_heap
 from terrazzo.core.jit import step
+from terrazzo.methods.ballot import Ballot, Binning
 
 _MAX_CLASSES = 2**16
 ANCHOR, SPECK = 1, 2  # a pixel of an accepted component, or of a small distinct one
+
+
+UNLIMITED = 2**31
+MAX_VISITS = 4  # a bin is back-projected at most so often, which keeps the whole linear in the pixels
+
+
+class Rules(NamedTuple):
+    valley: Valley
+    evidence: int  # pixels that a component needs before it is tested
+    outlined: int  # pixels that it needs if a sharp edge surrounds it
+    speck: int  # pixels that a component needs to stand as distinct from its surroundings
+    # A window of a raster must decide only what it sees whole, as its neighbours then do too.
+    reach: int = UNLIMITED  # steps of growth
+    widest: int = UNLIMITED  # pixels across a component that no sharp edge surrounds
 
 
 class Canvas(NamedTuple):
@@ -20,6 +36,7 @@ class Canvas(NamedTuple):
     labels: Array
     kept: Array  # marks the regions that stand however small they are
     faces: tuple[int, ...]  # steps to the neighbours; the first two are along a row
+    areas: tuple[float, ...]  # of those faces, the largest being 1
     projected: Array  # the current back-projection, component by component
     spare: Array
     components: Array  # (start, stop) in `projected` of the components that are evidence
@@ -35,6 +52,7 @@ class Votes(NamedTuple):
     starts: Array
     stops: Array
     visits: Array
+    history: Array  # per bin and visit, a number that rises from round to round
     retired: Array
     maxima: Array  # a heap of bins by count, whose stale entries are corrected as they come up
 
@@ -43,6 +61,7 @@ class Models(NamedTuple):
     """The distribution of each class: its histogram, stored bin by bin, and its mean and variance."""
 
     made: Array  # how many classes there are
+    is_testing: bool  # if not, each component founds a class, and the test is left for later
     coordinates: Array
     turn: Array
     noise: Array  # the least variance, in bins
@@ -72,16 +91,20 @@ def unpadded(flat: Array, shape: tuple[int, ...]) -> Array:
     return flat.reshape([size + 2 for size in shape])[(slice(1, -1),) * len(shape)]
 
 
-def new_canvas(bins: Labels, uncertain: Mask | None, evidence: int) -> Canvas:
-    flat = padded(bins if uncertain is None else np.where(uncertain, -bins, bins))
+def new_canvas(ballot: Ballot, rules: Rules) -> Canvas:
+    """The canvas takes over the memory of `ballot.bins`."""
+    bins, field = ballot.bins, ballot.field
+    flat = padded(bins if field.uncertain is None else np.where(field.uncertain, -bins, bins))
     strides = np.cumprod([1, *(size + 2 for size in bins.shape[:0:-1])])
-    most = bins.size // evidence + 1
+    spacing = field.spacing or (1.0,) * bins.ndim
+    most = bins.size // rules.outlined + 1
     return Canvas(
         bins=flat,
         labels=np.zeros(flat.size, np.int32),
         kept=np.zeros(flat.size, np.uint8),
         faces=tuple(int(sign * stride) for stride in strides for sign in (-1, 1)),
-        projected=np.empty(bins.size, np.int32),
+        areas=tuple(float(min(spacing) / size) for size in spacing[::-1] for _ in range(2)),
+        projected=bins.reshape(-1),
         spare=np.empty(flat.size, np.int32),
         components=np.empty((most, 2), np.int32),
         by_size=new_heap(most),
@@ -91,24 +114,32 @@ def new_canvas(bins: Labels, uncertain: Mask | None, evidence: int) -> Canvas:
 def new_votes(histogram: Histogram, canvas: Canvas) -> Votes:
     counts = histogram.counts.copy()
     starts = np.cumsum(counts) - counts
-    visits, retired = np.zeros((2, len(counts)), np.int32)
-    voters = np.empty(counts.sum(), np.int32)
     votes = Votes(
-        counts, histogram.neighbours, voters, starts, starts.copy(), visits, retired, new_heap(len(counts))
+        counts=counts,
+        neighbours=histogram.neighbours,
+        voters=np.empty(counts.sum(), np.int32),
+        starts=starts,
+        stops=starts.copy(),
+        visits=np.zeros(len(counts), np.int32),
+        history=np.zeros((len(counts), MAX_VISITS), np.int32),
+        retired=np.zeros(len(counts), np.int32),
+        maxima=new_heap(len(counts)),
     )
     _enrol(canvas.bins, votes)
     return votes
 
 
-def new_models(histogram: Histogram, turn: Array, noise: Array) -> Models:
-    bins, axes = histogram.coordinates.shape
+def new_models(coordinates: Array, binning: Binning, classes: int, is_testing: bool = True) -> Models:
+    """For the bins at these coordinates, with room for about so many classes."""
+    bins, axes = coordinates.shape
     slots = int(np.clip(2**16 // bins, 4, 64))
-    classes = min(_MAX_CLASSES, int(histogram.counts.sum()) // 64 + 256)
+    classes = min(_MAX_CLASSES, classes) + 256
     return Models(
         made=np.zeros(1, np.int64),
-        coordinates=histogram.coordinates.astype(np.float32),
-        turn=turn.astype(np.float32),
-        noise=np.square(noise),
+        is_testing=is_testing,
+        coordinates=coordinates.astype(np.float32),
+        turn=binning.grid.turn.astype(np.float32),
+        noise=np.square(binning.noise),
         owners=np.zeros((bins, slots), np.int32),
         shares=np.zeros((bins, slots), np.int32),
         sizes=np.zeros(classes, np.int64),
