@@ -20,9 +20,8 @@ from terrazzo.methods.fsd.tallies import Tallies
 from terrazzo.methods.fsd.window import Seeds, label_window
 from terrazzo.regions.adjacency import NO_EDGES, find_edges
 from terrazzo.regions.coherence import are_scattered, count_pairs, is_unstructured
-from terrazzo.regions.components import connected_components
+from terrazzo.regions.components import connected_components, merged_groups
 from terrazzo.regions.merging import Nodes, measure_nodes
-from terrazzo.regions.tree import merged_groups
 from terrazzo.tiled import grid
 from terrazzo.tiled.counts import conformed_on_blocks, merges_regions, united
 from terrazzo.tiled.fields import Encoding, Fields

@@ -12,6 +12,7 @@ from terrazzo.clustering.histogram import Histogram
 from terrazzo.clustering.modes import new_search
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.field import Field
+from terrazzo.core.relabelling import relabel
 from terrazzo.methods.ballot import Ballot
 from terrazzo.methods.fsd.competition import compete
 from terrazzo.methods.fsd.growth import grow
@@ -21,7 +22,6 @@ from terrazzo.methods.fsd.rounds import replay_rounds
 from terrazzo.methods.fsd.state import SPECK, Canvas, Models, new_canvas, new_models, new_votes, unpadded
 from terrazzo.methods.fsd.tallies import Tallies
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.tree import relabel
 
 _DEPTH = 2  # pixels; unlabelled strips up to twice as wide are boundaries, which their sides compete for
 
