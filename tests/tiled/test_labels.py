@@ -39,6 +39,8 @@ COUNTS = [
     {"method": "meanshift", "min_size": 500},
     {"method": "meanshift", "n_classes": 3},
     {"method": "meanshift", "n_regions": 20},
+    {"method": "kmeans", "n_classes": 9, "features": tz.Quantised("auto", spatial_radius=3)},
+    {"method": "gt", "features": tz.Quantised("grey", spatial_radius=3)},
 ]
 
 

@@ -1,6 +1,7 @@
 """Mean-shift quantisation: any feature, flattened within regions and sharp between them."""
 
 import dataclasses
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +23,6 @@ class Quantised(Shift, Feature):
         feature: anything that the `features` option takes. Choosing the feature replaces it by its object.
     """
 
-    is_local = False
     feature: Any = "auto"
 
     @property
@@ -32,6 +32,10 @@ class Quantised(Shift, Feature):
     @property
     def sample_size(self) -> int:  # type: ignore[override]
         return int(self.feature.sample_size)
+
+    @property
+    def is_local(self) -> bool:  # type: ignore[override]
+        return bool(self.feature.is_local)
 
     def prepare(self, image: Image) -> Image:
         prepared: Image = self.feature.prepare(image)
@@ -64,8 +68,18 @@ class Filtered(Encoder):
     range_radius: float
     iterations: int
 
+    @property
+    def reach(self) -> int:
+        """How far from a pixel of a flat image its window can ever look."""
+        return (self.iterations + 1) * math.ceil(self._shift.reach(2))
+
+    @property
+    def _shift(self) -> Shift:
+        return Shift(spatial_radius=self.spatial_radius or None, iterations=self.iterations)
+
     def encode(self, image: Image) -> Field:
-        field = self.inner.encode(image)
-        shift = Shift(spatial_radius=self.spatial_radius or None, iterations=self.iterations)
-        modes = shift.filter(planes_of(field), field.mask, self.range_radius / field.unit)
+        return self.filtered(self.inner.encode(image))
+
+    def filtered(self, field: Field) -> Field:
+        modes = self._shift.filter(planes_of(field), field.mask, self.range_radius / field.unit)
         return dataclasses.replace(field, values=values_of(modes, field.periods))

@@ -53,7 +53,7 @@ def united(graph: Graph, classes: Labels) -> Graph:
     """The graph of the connected areas of equal class, given each node's. It keeps no histograms."""
     groups, keys = graph.areas_of(classes)
     nodes = Nodes(sum_rows(graph.nodes.moments, groups, len(keys)), np.empty((len(keys), 0), np.float32))
-    return Graph(renumbered(graph.blocks, groups), keys, nodes, contracted(graph.edges, groups), [])
+    return Graph(renumbered(graph.blocks, groups), keys, nodes, contracted(graph.edges, groups), graph.extras)
 
 
 def _grouped(graph: Graph, labels: Labels, k: int, seed: int) -> Labels:

@@ -1,6 +1,7 @@
 """The field of a raster that is not in memory: any window of it, and samples of the whole."""
 
 import itertools
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +14,7 @@ from terrazzo.core.field import Field
 from terrazzo.core.image import Image
 from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, Feature
+from terrazzo.features.quantised import Filtered
 from terrazzo.features.setting import in_setting
 from terrazzo.io.reading.raster import Window
 from terrazzo.tiled.grid import blocks_of, in_cells, padded, shape_of, within
@@ -33,6 +35,11 @@ class Encoding:
 
     def field(self, window: Window) -> Field:
         """Only a strip of the raster's own values is held at a time, however many bands it has."""
+        if isinstance(self.encoder, Filtered):
+            around = padded(window, (self.encoder.reach,) * 2, self.source.shape)
+            wide = self.encoder.filtered(replace(self, encoder=self.encoder.inner).field(around))
+            core = within(window, around)
+            return replace(wide, values=wide.values[:, *core].copy(), mask=wide.mask[core].copy())
         strips = self.source.strips(window)
         fields = (self.encoder.encode(self.feature.prepare(self.source.read(strip))) for strip in strips)
         return in_setting(_assembled(window, strips, fields), self.source.first)
@@ -96,15 +103,18 @@ class Fields:
 
     def sample(self, planes: Callable[[Field], Array]) -> Sample:
         """As `Field.sample`, of some planes of the field."""
-        drawn = replace(self.survey, view=partial(self.encoding.view, planes)).sample(2048)
+        drawn = self._survey_of(planes).sample(2048)
         assert drawn is not None
         return replace(drawn.sample, known_noise=self.example.noise)
 
     def draw(self, size: int, where: Callable[[Array], Mask] | None = None) -> Array:
         """See `Draw`."""
-        encoding, survey = self.encoding, self.survey
+        encoding, is_filtered = self.encoding, isinstance(self.encoding.encoder, Filtered)
+        survey = self._survey_of(planes_of) if is_filtered else self.survey  # else only the sample is encoded
 
         def points_of(cube: Array) -> Array:
+            if is_filtered:
+                return np.ascontiguousarray(cube.reshape(-1, cube.shape[-1]).T, np.float32)
             return planes_of(encoding.of_pixels(cube)).reshape(-1, cube[..., 0].size)
 
         if where:
@@ -114,6 +124,10 @@ class Fields:
         if (drawn := survey.pixels(size)) is None:
             return np.empty((len(planes_of(self.example)), 0), np.float32)
         return points_of(drawn.sample.pixels[None])
+
+    def _survey_of(self, planes: Callable[[Field], Array]) -> Survey:
+        by_blocks = replace(self.survey.source, pixels_per_read=sys.maxsize)  # `field` reads in strips itself
+        return replace(self.survey, source=by_blocks, view=partial(self.encoding.view, planes))
 
     def mosaic(self) -> Field:
         """Patches from all over the raster, one below another with masked gaps between them."""

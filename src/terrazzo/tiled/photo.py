@@ -22,8 +22,9 @@ from terrazzo.regions.merging import MEANS, SIZE, Nodes
 from terrazzo.regions.tree import label_sizes
 from terrazzo.tiled import grid
 from terrazzo.tiled.block_tree import BlockTree, Glimpse
+from terrazzo.tiled.counts import united
 from terrazzo.tiled.fields import Encoding, Fields
-from terrazzo.tiled.stitching import Pieces, cut_out, plain_faces, same_class, stitch
+from terrazzo.tiled.stitching import Graph, Pieces, cut_out, plain_faces, same_class, stitch
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +48,7 @@ def grow_photo(fields: Fields, request: Request, spooled: bool) -> tuple[BlockTr
     items = [_cells_of(block, fields.shape, scene, leaves) for block in grid.blocks_of(fields.shape)]
     work = partial(_enlarge_block, fields.encoding, fields.n_valid)
     graph = stitch(fields, work, same_class, spooled, items=items, stage="following boundaries")
+    graph = united(graph, _without_crumbs(graph, factor**2))
     graph = graph._replace(nodes=enlarge_nodes(nodes, graph.keys, graph.nodes.moments[:, SIZE]))
     chosen = {
         "kind": "photo",
@@ -55,6 +57,19 @@ def grow_photo(fields: Fields, request: Request, spooled: bool) -> tuple[BlockTr
         "leaves": len(graph.keys) - 1,
     }
     return BlockTree.of(graph, merges, graph.keys, scene, context, -math.inf), chosen
+
+
+def _without_crumbs(graph: Graph, cell: int) -> Labels:
+    """The keys, once less than a cell that a seam or a mask has broken off a leaf has joined a neighbour."""
+    sizes, (ends, sums) = graph.nodes.moments[:, SIZE], graph.edges
+    largest = np.zeros(int(graph.keys.max()) + 1)
+    np.maximum.at(largest, graph.keys, sizes)
+    is_crumb = sizes < np.minimum(largest[graph.keys], cell)
+    pairs = np.concatenate([ends, ends[:, ::-1]])[np.argsort(np.tile(sums[:, 0], 2), kind="stable")]
+    crumbs, others = pairs[is_crumb[pairs[:, 0]] & ~is_crumb[pairs[:, 1]]].T
+    keys = graph.keys.copy()
+    keys[crumbs] = keys[others]  # the longest boundary comes last
+    return keys
 
 
 def _thumbnail(fields: Fields, factor: int) -> Field:
