@@ -1,6 +1,6 @@
 """Large rasters, file to file: time, peak memory, seams, and Orfeo's mean shift.
 
-`python -m benchmarks.tiles 10980` adds a raster of that side.
+`python -m benchmarks.tiles 10980` adds rasters of that side.
 """
 
 import json
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import rasterio
+import tifffile
 
 import terrazzo as tz
 from benchmarks.material import DATA
@@ -37,16 +38,42 @@ def mirrored(length, size):
     return np.pad(np.arange(min(size, length)), (0, max(length - size, 0)), "symmetric")
 
 
-def write_raster(path, side):
-    """The scene's busiest part, mirrored out to side x side x 4 uint16, tiled and deflated."""
-    bands = np.moveaxis(scene()[80:650, 110:1410], -1, 0).astype(np.uint16) * 16
-    rows, columns = (mirrored(side, size) for size in bands.shape[1:])
+def write_geotiff(path, side, strip_of):
+    """A tiled, deflated raster of four uint16 bands. `strip_of(rows)` gives (bands, rows, side) values."""
     layout = {"tiled": True, "blockxsize": 512, "blockysize": 512, "compress": "deflate", "zlevel": 1}
     place = {"crs": "EPSG:32633", "transform": rasterio.Affine(10, 0, 500_000, 0, -10, 5_000_000)}
     with rasterio.open(path, "w", "GTiff", side, side, 4, dtype="uint16", **layout, **place) as file:
         for top in range(0, side, 512):
-            strip = bands[:, rows[top : top + 512]][:, :, columns]
-            file.write(strip, window=((top, top + strip.shape[1]), (0, side)))
+            rows = np.arange(top, min(top + 512, side))
+            file.write(strip_of(rows), window=((top, top + len(rows)), (0, side)))
+    return path
+
+
+def write_raster(path, side):
+    """The scene's busiest part, mirrored out."""
+    bands = np.moveaxis(scene()[80:650, 110:1410], -1, 0).astype(np.uint16) * 16
+    down, across = (mirrored(side, size) for size in bands.shape[1:])
+    return write_geotiff(path, side, lambda rows: bands[:, down[rows]][:, :, across])
+
+
+def write_fields(path, side, across=30):
+    """The same number of noisy fields with wavy sides, however large the raster."""
+    random, pitch = np.random.default_rng(0), side / across
+    crops = random.integers(500, 4000, (4, across + 2, across + 2), np.uint16)
+    waves, columns = 1 + 0.2 * np.sin(np.arange(side) * 5 / pitch), np.arange(side)
+
+    def strip_of(rows):
+        plots = (rows[:, None] / pitch + waves).astype(int), (columns / pitch + waves[rows, None]).astype(int)
+        return crops[:, *plots] + random.integers(0, 256, (4, len(rows), side), np.uint16)
+
+    return write_geotiff(path, side, strip_of)
+
+
+def write_slide(path, side):
+    """A photograph mirrored out to a colour TIFF without georeferencing."""
+    photo = tz.read(min((DATA / "bsds").rglob("*.jpg"))).data
+    down, across = (mirrored(side, size) for size in photo.shape[:2])
+    tifffile.imwrite(path, photo[down][:, across], tile=(512, 512), photometric="rgb")
     return path
 
 
@@ -129,10 +156,22 @@ def main(largest=None):
             print(f"{'Orfeo on the first raster':44} {costs(seconds, cpu, peak)} x {seconds / ours:.1f}")
         for method in ("hierarchy", "meanshift"):
             against_one_piece(tz.read(tenth).data, method)
+        small = ("--memory", "1GB", *tiles)  # so that both rasters fill GDAL's cache
+        segment(f"fields, {SIDE} x {SIDE}, --memory 1GB", write_fields(folder / "fields.tif", SIDE), *small)
         if largest:
-            segment(f"{largest} x {largest} x 4", path := write_raster(folder / "large.tif", largest))
-            ratio = seam_ratio(tz.read(path.with_suffix(".out") / "regions.tif").data)
-            print(f"  boundaries on the grid's lines x {ratio:.2f}")
+            largest_rasters(folder / "large.tif", largest, small)
+
+
+def largest_rasters(path, side, small):
+    size = f"{side} x {side}"
+    segment(f"fields, {size}, --memory 1GB", write_fields(path, side), *small)
+    one = segment(f"{size} x 4, one worker", write_raster(path, side), "--workers", 1)
+    two = segment("  two workers", path, "--workers", 2)
+    ratio = seam_ratio(tz.read(path.with_suffix(".out") / "regions.tif").data)
+    print(f"  two workers x {one / two:.2f}; boundaries on the grid's lines x {ratio:.2f}")
+    segment("  with polygons", path, "--polygons")
+    segment("  one band, 3 classes", path, "--bands", 4, "--n-classes", 3, "--set", "kind=plain")
+    segment(f"colour, {size}, not georeferenced", write_slide(path, side))
 
 
 if __name__ == "__main__":
