@@ -30,6 +30,18 @@ def test_a_scheduler_by_address(cluster, fields, geotiff, tmp_path):
     assert "terrazzo-block" in cluster.scheduler.task_prefixes
 
 
+@pytest.mark.parametrize("n_bands", [3, 4])
+def test_classes_models_and_polygons_on_a_cluster(cluster, fields, assert_same, n_bands):
+    cube, _ = fields((200, 260), 9, n_bands)
+    for options in ({"n_classes": 3}, {"model": tz.fit(cube[::2, ::2])}):
+        tiled, whole = (
+            tz.segment(cube, scheduler=cluster.scheduler_address, **options),
+            tz.segment(cube, **options),
+        )
+        assert_same(tiled, whole)
+    assert [shape.area for shape in tiled.polygons()] == np.bincount(whole.regions.ravel())[1:].tolist()
+
+
 def test_a_worker_killed_under_the_active_client_changes_no_label(cluster, fields, assert_same, tmp_path):
     cube, _ = fields()
     whole, killed, coordinator = tz.segment(cube), tmp_path / "killed", os.getpid()

@@ -191,6 +191,13 @@ def test_an_interrupted_run_leaves_nothing(scene, tmp_path, monkeypatch, stage):
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["scene.tif", "scratch"]
 
 
+def test_progress_moves_with_every_block_however_many_threads(scene):
+    shares = []
+    with listen(lambda stage, share: stage == "segmenting" and shares.append(share)):
+        tz.segment(scene, tile_size=200, workers=4)
+    assert shares == pytest.approx(np.arange(13) / 12)
+
+
 def test_a_geotiff_that_was_cut_short_is_noticed(scene, tmp_path):
     tz.segment(scene, tile_size=200).write(path := tmp_path / "regions.tif")
     path.write_bytes(path.read_bytes()[:-100])

@@ -1,6 +1,7 @@
 """Dask: its threads or a cluster to run on, and its arrays to hand labels over in."""
 
 import contextlib
+import itertools
 import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
@@ -22,16 +23,42 @@ _CONNECT_SECONDS = 10
 @contextlib.contextmanager
 def dask_runner(threads: int, address: str | None) -> Iterator[Runner]:
     """The cluster at `address`, else the active client's, else so many of Dask's threads."""
-    dask = require("dask", "tiles")
+    require("dask", "tiles")
     with _connected(address) if address else contextlib.nullcontext(_active_client()) as client:
-        options = {"scheduler": client} if client else {"scheduler": "threads", "num_workers": threads}
+        if client:
+            yield Runner(max(1, sum(client.nthreads().values())), partial(_on_cluster, client))
+        else:
+            yield Runner(threads, partial(_on_threads, threads))
 
-        def run_wave(function: Callable[[Any], Any], items: Sequence[Any]) -> Sequence[Any]:
-            # Wrapped, so that Dask neither searches the arguments for collections nor hashes them.
-            tasks = [dask.delayed(_Task(function, item))(dask_key_name=_name("block")) for item in items]
-            return list(dask.compute(*tasks, **options))
 
-        yield Runner(max(1, sum(client.nthreads().values())) if client else threads, run_wave)
+def _on_threads(
+    threads: int, function: Callable[[Any], Any], items: Sequence[Any], done: Callable[[int], None]
+) -> Sequence[Any]:
+    dask, counter = require("dask", "tiles"), itertools.count(1)
+    callbacks = [(None, None, None, lambda *_: done(next(counter)), None)]  # the fourth follows each task
+    return list(
+        dask.compute(*_tasks(function, items), scheduler="threads", num_workers=threads, callbacks=callbacks)
+    )
+
+
+def _on_cluster(
+    client: Any, function: Callable[[Any], Any], items: Sequence[Any], done: Callable[[int], None]
+) -> Sequence[Any]:
+    futures = client.compute(_tasks(function, items))
+    try:
+        for count, future in enumerate(require("distributed", "tiles").as_completed(futures), 1):
+            if future.status == "error":
+                future.result()
+            done(count)
+        return list(client.gather(futures))
+    finally:
+        client.cancel(futures)
+
+
+def _tasks(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    """Wrapped, so that Dask neither searches the arguments for collections nor hashes them."""
+    delayed = require("dask", "tiles").delayed
+    return [delayed(_Task(function, item))(dask_key_name=_name("block")) for item in items]
 
 
 def dask_labels(blocks: list[Window], readers: list[Callable[[], Any]], tile_size: int | None) -> Any:
