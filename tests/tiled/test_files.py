@@ -19,7 +19,7 @@ from terrazzo.cli import command
 from terrazzo.core.progress import listen
 from terrazzo.io.writing import streams
 from terrazzo.io.writing.gdal_rasters import GEOTIFF, gdal_errors
-from terrazzo.tiled import outlines
+from terrazzo.tiled import masks, outlines
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 
@@ -153,6 +153,20 @@ def test_zarr_labels_replace_earlier_ones(scene, tmp_path, tiling):
     assert regions.attrs["transform"] == [10, 0, 500_000, 0, -10, 5_000_000]
 
 
+@pytest.mark.parametrize(("labels", "suffix"), [("npy", ".npy"), ("envi", ".img")])
+def test_plain_labels_and_a_mask_file_go_block_by_block(scene, tmp_path, monkeypatch, labels, suffix):
+    valid = np.indices((300, 390)).sum(axis=0) % 250 > 30
+    np.save(tmp_path / "mask.npy", 7 * valid)
+    tz.segment(scene, mask=valid).save(tmp_path / "whole", labels=labels)
+    monkeypatch.setattr(masks, "read_one_labelling", None)
+    for name, tiling in {"tiled": ("--tile-size", 100), "loaded": ()}.items():
+        run(scene, "-o", tmp_path / name, "--labels", labels, "--mask", tmp_path / "mask.npy", *tiling)
+        for file in (f"regions{suffix}", f"classes{suffix}"):
+            ours, theirs = (tz.read(tmp_path / folder / file) for folder in (name, "whole"))
+            np.testing.assert_array_equal(ours.cube, theirs.cube, strict=True)
+            assert ours.georeference == theirs.georeference
+
+
 def test_a_cube_several_times_the_memory_is_never_held(fields, tmp_path):
     cube, _ = fields((900, 1024))
     cube = np.repeat(cube, 16, axis=-1).astype(np.float32)
@@ -227,8 +241,8 @@ def test_a_large_image_in_memory_keeps_its_report(scene, tmp_path):
 
 def test_what_is_not_streamed_loads_the_whole(scene, tmp_path):
     tiled, whole = tz.segment(scene, tile_size=100), tz.segment(scene)
-    tiled.write(tmp_path / "regions.npy")
-    np.testing.assert_array_equal(np.load(tmp_path / "regions.npy"), whole.regions)
+    tiled.write(tmp_path / "regions.png")
+    np.testing.assert_array_equal(Image.open(tmp_path / "regions.png"), whole.regions)
     np.testing.assert_array_equal(tiled.image.data, whole.image.data)
     np.testing.assert_array_equal(tiled.edges(), whole.edges())
     assert tiled.boundaries().keys() == whole.boundaries().keys()

@@ -15,7 +15,6 @@ from terrazzo.core.image import Image
 from terrazzo.core.progress import report
 from terrazzo.core.threads import use_workers
 from terrazzo.fitting import fit
-from terrazzo.io.labels import read_one_labelling
 from terrazzo.io.reading import read
 from terrazzo.io.reading.memory import SEGMENTATION_BYTES
 from terrazzo.io.writing.folder import save_folder
@@ -23,6 +22,7 @@ from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.staging import Inputs, check_free, staged
 from terrazzo.model import grey_as_colour, load_model
 from terrazzo.report.page.build import Run
+from terrazzo.tiled.masks import open_mask, whole_mask
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.products import check_streamed
 from terrazzo.tiled.result import TiledSegmentation
@@ -67,7 +67,7 @@ class Job:
             self.reading["channel_axis"] = options.pop("channel_axis")
         named = (mask, model, reading.get("white"), reading.get("dark"))
         self.inputs = Inputs(Path(file) for file in named if isinstance(file, str | os.PathLike))
-        self.mask = read_one_labelling(Path(mask)) if isinstance(mask, str | os.PathLike) else mask
+        self.mask = open_mask(Path(mask)) if isinstance(mask, str | os.PathLike) else mask
         if model is not None:
             options["model"] = load_model(model) if isinstance(model, str | os.PathLike) else model
 
@@ -80,7 +80,7 @@ class Job:
         report("reading")
         if self._admit(image := read(source, **self.reading)):
             image = grey_as_colour(image)
-        return image if self.mask is None else image.restricted(self.mask)
+        return image if self.mask is None else image.restricted(whole_mask(self.mask))
 
     def _opened(self, source: Any) -> Source:
         check_streamed(self.outputs)

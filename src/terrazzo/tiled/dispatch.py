@@ -1,6 +1,5 @@
 """Which jobs run on the grid of blocks. The answer is the same in memory and in tiles."""
 
-import math
 from typing import Any, NamedTuple
 
 from terrazzo.methods.base import Method, Request
@@ -9,7 +8,6 @@ from terrazzo.methods.gt import GT
 from terrazzo.methods.hierarchy.method import Hierarchy
 from terrazzo.methods.kmeans import CentreMethod
 from terrazzo.methods.meanshift import MeanShift
-from terrazzo.tiled import grid
 from terrazzo.tiled.block_tree import BlockTree
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.fsd import cluster_blocks
@@ -24,10 +22,6 @@ class BlockOutcome(NamedTuple):
     partition: BlockPartition
     chosen: dict[str, Any]
     tree: BlockTree | None = None
-
-
-def is_large(shape: tuple[int, ...]) -> bool:
-    return len(shape) == 2 and math.prod(shape) > grid.LARGEST_WHOLE
 
 
 def depends_on_grid(method: Method, request: Request) -> bool:

@@ -20,7 +20,7 @@ from terrazzo.model import Model
 from terrazzo.tiled import grid
 from terrazzo.tiled.block_tree import BlockTree, LayersInMemory
 from terrazzo.tiled.counts import merges_regions
-from terrazzo.tiled.dispatch import BlockOutcome, depends_on_grid, is_large, on_blocks, why_whole
+from terrazzo.tiled.dispatch import BlockOutcome, depends_on_grid, on_blocks, why_whole
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.labels import BlockPartition
 from terrazzo.tiled.modelled import apply_on_blocks, matched
@@ -60,7 +60,7 @@ class Task:
 
     def why_whole(self, shape: tuple[int, ...]) -> str | None:
         """What makes it need all the features at once, or None if it runs on blocks."""
-        if self.depends_on_grid and not is_large(shape):
+        if self.depends_on_grid and not grid.is_large(shape):
             return "a raster of so few pixels"
         return None if self.model and self.model.by_pixel else why_whole(self.method)
 
@@ -128,6 +128,6 @@ def on_blocks_in_memory(
 
 def _check_room(fields: Fields, plan: Plan, reason: str) -> None:
     needed = math.prod(fields.shape) * (4 * len(fields.example.values) + SEGMENTATION_BYTES)
-    if is_large(fields.shape) and needed > plan.limit:
+    if grid.is_large(fields.shape) and needed > plan.limit:
         sizes = f"{readable_size(needed)}, against {readable_size(plan.limit)} left for data"
         raise NotInTilesError(f"{reason} needs the features of all pixels at once ({sizes})")

@@ -48,8 +48,9 @@ class Encoding:
         """The field of every so many rows and columns of the whole raster."""
         blocks = blocks_of(self.source.shape, stride)
         fields = runner.map("features", lambda block: self.field(block).thinned(stride), blocks)
-        whole = (slice(0, self.source.shape[0]), slice(0, self.source.shape[1]))
-        return _assembled(in_cells(whole, stride), [in_cells(block, stride) for block in blocks], fields)
+        return _assembled(
+            in_cells(self.source.everything, stride), [in_cells(block, stride) for block in blocks], fields
+        )
 
     def view(self, planes: Callable[[Field], Array], window: Window) -> tuple[Array, Mask]:
         field = self.field(window)

@@ -1,5 +1,6 @@
 """The fixed grid of blocks. It depends on the raster's shape alone, so no option can change a label."""
 
+import math
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
@@ -13,6 +14,10 @@ LARGEST_WHOLE = 2200 * 2200  # pixels; a raster up to this size is segmented in 
 FEW_NODES = 30_000  # a graph up to this size is not merged until the last block has come
 
 Side = TypeVar("Side")
+
+
+def is_large(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 2 and math.prod(shape) > LARGEST_WHOLE
 
 
 def blocks_of(shape: tuple[int, ...], cell: int = 1) -> list[Window]:

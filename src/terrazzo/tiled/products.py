@@ -18,7 +18,7 @@ from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.products import LARGEST_PREVIEW, SMALL_PREVIEW, write_picture
 from terrazzo.io.writing.rasters import label_type
 from terrazzo.io.writing.spreadsheet import write_csv
-from terrazzo.io.writing.streams import stream_geotiff, stream_zarr
+from terrazzo.io.writing.streams import stream_envi, stream_geotiff, stream_npy, stream_zarr
 from terrazzo.report.display import shown_bands
 from terrazzo.report.picture import Style, draw
 from terrazzo.report.spectra import plot_spectra
@@ -32,9 +32,10 @@ from terrazzo.tiled.source import NotInTilesError, Source
 from terrazzo.tiled.statistics import measure_blocks
 
 _RGB = ("red", "green", "blue")
+_RASTERS = (".tif", ".zarr", ".npy", ".img")
 _STREAMED = {
-    "regions": (".tif", ".zarr", ".csv", ".gpkg", ".geojson"),
-    "classes": (".tif", ".zarr", ".csv"),
+    "regions": (*_RASTERS, ".csv", ".gpkg", ".geojson"),
+    "classes": (*_RASTERS, ".csv"),
     "spectra": (".csv", ".png"),
     "preview": (".png",),
 }
@@ -59,7 +60,7 @@ class BlockProducts:
 
     def writer(self, content: str, suffix: str, simplify: float = 0) -> Callable[[Path], None]:
         """The function that writes this content in a format that `is_streamed` accepts."""
-        if suffix in (".tif", ".zarr"):
+        if suffix in _RASTERS:
             return partial(self._raster, content == "classes")
         if suffix in polygons.SUFFIXES:
             return lambda path: polygons.write_polygons(
@@ -121,6 +122,10 @@ class BlockProducts:
         with self.plan.limited():
             if path.suffix == ".zarr":
                 stream_zarr(path, blocks(), self.source.header, dtype)
+            elif path.suffix == ".npy":
+                stream_npy(path, blocks(), self.source.header, np.dtype(np.int32))
+            elif path.suffix == ".img":
+                stream_envi(path, blocks(), self.source.header, dtype, colours)
             else:
                 stream_geotiff(path, blocks(), self.source.header, dtype, colours)
 

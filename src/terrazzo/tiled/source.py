@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from terrazzo.core.arrays import Mask
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import ChannelAxis, Image, find_channel_axis
 from terrazzo.io.reading import read
@@ -56,7 +57,20 @@ class Source:
 
     def read(self, window: Window) -> Image:
         image = self.fetch(window)
-        return image if self.mask is None else image.restricted(self.mask[window])
+        if self.mask is None:
+            return image
+        return image.restricted(
+            self.mask.nonzero(window) if isinstance(self.mask, Source) else self.mask[window]
+        )
+
+    def nonzero(self, window: Window) -> Mask:
+        """A source of one band, as another's mask."""
+        image = self.read(window)
+        return np.asarray(image.mask & (image.data != 0))
+
+    @property
+    def everything(self) -> Window:
+        return slice(0, self.shape[0]), slice(0, self.shape[1])
 
     def strips(self, window: Window) -> list[Window]:
         return strips_of(window, self.pixels_per_read)
@@ -69,7 +83,7 @@ class Source:
 
     def whole(self) -> Image:
         self.require_room("the image", self.first.data.nbytes + 1)
-        return self.read((slice(0, self.shape[0]), slice(0, self.shape[1])))
+        return self.read(self.everything)
 
     def require_room(self, what: str, per_pixel: int) -> None:
         if (needed := math.prod(self.shape) * per_pixel) > available_memory():

@@ -1,9 +1,10 @@
-"""Label rasters that are written a block at a time: GeoTIFF with overviews, and Zarr."""
+"""Label rasters that are written a block at a time: GeoTIFF with overviews, Zarr, NumPy and ENVI."""
 
+import re
 import struct
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -14,7 +15,14 @@ from terrazzo.core.image import Georeference, Image
 from terrazzo.core.records import as_record
 from terrazzo.core.threads import worker_count
 from terrazzo.io.reading.raster import Window
-from terrazzo.io.writing.gdal_rasters import GEOTIFF, TILE, gdal_errors, georeferencing, write_colours
+from terrazzo.io.writing.gdal_rasters import (
+    GEOTIFF,
+    TILE,
+    gdal_errors,
+    georeferencing,
+    write_colours,
+    write_envi,
+)
 
 Blocks = Iterable[tuple[Window, Array]]
 
@@ -54,6 +62,35 @@ def _require_whole(path: Path, n_pages: int) -> None:
         extents = []
     if len(extents) != n_pages or not all(size.all() and (at + size <= length).all() for at, size in extents):
         raise WriteError(f"{path.name} was cut short; check the free space")
+
+
+def stream_npy(path: Path, blocks: Blocks, image: Image, dtype: np.dtype[Any]) -> None:
+    with path.open("wb") as file:
+        header = {"descr": dtype.str, "fortran_order": False, "shape": image.shape}
+        np.lib.format.write_array_header_1_0(file, header)
+        _write_rows(file, blocks, image.shape[1], dtype)
+
+
+def stream_envi(
+    path: Path, blocks: Blocks, image: Image, dtype: np.dtype[Any], colours: Array | None
+) -> None:
+    """The header is that of a few pixels in the same place, told the true size."""
+    write_envi(path, np.zeros(np.minimum(image.shape, TILE), dtype), colours, image.georeference)
+    header = path.with_suffix(".hdr").read_text("utf-8")
+    for name, size in zip(("lines", "samples"), image.shape, strict=True):
+        header = re.sub(rf"(?m)^{name} *= *\d+", f"{name} = {size}", header)
+    path.with_suffix(".hdr").write_text(header, "utf-8")
+    with path.open("wb") as file:
+        _write_rows(file, blocks, image.shape[1], dtype)
+
+
+def _write_rows(file: BinaryIO, blocks: Blocks, width: int, dtype: np.dtype[Any]) -> None:
+    """Plain values, row after row, from where the file now stands."""
+    start = file.tell()
+    for (rows, columns), labels in blocks:
+        for row, values in enumerate(labels.astype(dtype, copy=False), rows.start):
+            file.seek(start + (row * width + columns.start) * dtype.itemsize)
+            file.write(values)
 
 
 def stream_zarr(path: Path, blocks: Blocks, image: Image, dtype: np.dtype[Any]) -> None:
