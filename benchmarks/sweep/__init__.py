@@ -9,7 +9,7 @@ from benchmarks.sweep import inputs, printing
 from benchmarks.sweep.case import SIZES
 from benchmarks.sweep.measuring import measure
 
-MODULES = ["segmenting", "tools", "scoring", "command"]  # each has `cases()`
+MODULES = ["segmenting", "tools", "scoring", "files", "command"]  # each has `cases()`
 
 
 def main(arguments=()):

@@ -10,7 +10,7 @@ import numpy as np
 from terrazzo.clustering.classifier import Classifier
 from terrazzo.clustering.points import planes_of
 from terrazzo.core.arrays import Array
-from terrazzo.core.errors import InputError, ReadError
+from terrazzo.core.errors import InputError, ReadError, shortened
 from terrazzo.core.field import Field
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
@@ -18,9 +18,13 @@ from terrazzo.core.relabelling import relabel
 from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.colour import usual_white
 from terrazzo.io.model_file import read_model, write_model
+from terrazzo.io.reading.axes import MOST_BANDS
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.counts import conform
 from terrazzo.regions.components import connected_components, partition_of
+
+_TRIAL_SIDE = 4
+_FARTHEST = 1e15  # of a feature's values, whose squares must fit float32
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +141,45 @@ def load_model(path: str | os.PathLike[str]) -> Model:
     model = read_model(Path(path), _storable_types())
     if not isinstance(model, Model):
         raise ReadError(f"{path} holds no model; name a model.json")
+    try:
+        _try_out(model)
+    except Exception as error:
+        raise ReadError(
+            f"the numbers in {path} do not make a model ({shortened(error, 200)}); fit it again"
+        ) from error
     return model
+
+
+def _try_out(model: Model) -> None:
+    """Raise unless the parts fit together. A digest shows damage, but anyone can compute another."""
+    from terrazzo.features.soundness import is_sound
+
+    sensor, classifier = model.sensor, model.classifier
+    words, shares, priors = classifier.words, classifier.shares, classifier.priors
+    if not (
+        words.ndim == 2 and priors.ndim == 1 and shares.shape == (len(words), len(priors)) and shares.size
+    ):
+        raise ValueError("the classes' arrays differ in size")
+    if shares.min() < 0 or shares.max() > 1 or priors.min() <= 0 or abs(words).max() > _FARTHEST:
+        raise ValueError("the classes' numbers are out of range")
+    if not 0 < sensor.n_channels <= MOST_BANDS or (sensor.is_colour and sensor.n_channels != 3):
+        raise ValueError(f"{sensor.n_channels} bands")
+    if sensor.wavelengths is not None and sensor.wavelengths.shape != (sensor.n_channels,):
+        raise ValueError("the wavelengths do not match the bands")
+    shape = (*[_TRIAL_SIDE] * (2 + sensor.is_volume), sensor.n_channels)
+    flat = Image(
+        np.broadcast_to(np.ones((), sensor.dtype), shape), channel_axis=-1, is_colour=sensor.is_colour
+    )
+    flat.wavelengths = sensor.wavelengths
+    prepared = model.feature.prepare(flat)
+    if not is_sound(model.encoder, prepared.n_channels):
+        raise ValueError("the feature does not suit the bands")
+    with np.errstate(all="ignore"):
+        field = model.encoder.encode(prepared)
+        if len(planes_of(field)) != words.shape[1] or not (
+            field.unit > 0 and abs(field.values).max() <= _FARTHEST
+        ):
+            raise ValueError("the feature does not suit the classes")
 
 
 def _storable_types() -> dict[str, type]:

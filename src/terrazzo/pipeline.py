@@ -92,7 +92,9 @@ def segment(
     with use_workers(workers):
         outcome, encoder = _in_memory(model.sensor.matched(image) if model else image, task)
     parameters = task.parameters(encoder, outcome.chosen)
-    return Segmentation(image, outcome.partition, parameters, task.feature, outcome.layers, origin)
+    return Segmentation(
+        task.feature.titled(image), outcome.partition, parameters, task.feature, outcome.layers, origin
+    )
 
 
 def _in_memory(image: Image, task: Task) -> tuple[Outcome, Encoder | None]:

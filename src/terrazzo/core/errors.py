@@ -19,3 +19,9 @@ class WriteError(TerrazzoError):
 
 class MissingExtraError(TerrazzoError):
     """An optional dependency is not installed."""
+
+
+def shortened(text: object, most: int = 60) -> str:
+    """Text from a file or a library, made fit to quote in a one-line message."""
+    line = " ".join(str(text).split())
+    return line if len(line) <= most else f"{line[:most]}..."

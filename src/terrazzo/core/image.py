@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.errors import InputError
-from terrazzo.core.threads import spans
+from terrazzo.core.threads import map_spans
 
 ChannelAxis = int | Literal["auto"] | None
 
@@ -186,18 +186,23 @@ def _valid_pixels(cube: Array, mask: ArrayLike | None) -> Mask:
     shape = cube.shape[:-1]
     valid = np.ones(shape, bool) if mask is None else _checked_mask(mask, shape)
     if np.ma.is_masked(cube):
-        valid &= _in_every_channel(~np.ma.getmaskarray(cube))
+        valid &= in_every_channel(~np.ma.getmaskarray(cube))
     if cube.dtype.kind == "f":
         values = np.ma.getdata(cube)
-        for start, stop in spans(len(values), values[0].size // 8 + 1):
+
+        def mark(start: int, stop: int) -> None:
             finite = np.isfinite(values[start:stop])
             if not finite.all():  # the reduction over channels is the slow part, and seldom needed
-                valid[start:stop] &= _in_every_channel(finite)
+                valid[start:stop] &= in_every_channel(finite)
+
+        map_spans(mark, len(values), values[0].size // 16 + 1)
     return valid
 
 
-def _in_every_channel(flags: Mask) -> Mask:
+def in_every_channel(flags: Mask) -> Mask:
     """`flags.all(axis=-1)`, which NumPy does slowly where that axis is short."""
-    if flags.shape[-1] > 8:
+    if (width := flags.shape[-1]) in (2, 4, 8) and flags.flags.c_contiguous:  # as one word
+        return np.asarray(flags.view(f"u{width}")[..., 0] == int.from_bytes(bytes([True] * width)))
+    if width > 8:
         return np.asarray(flags.all(axis=-1))
     return np.asarray(functools.reduce(np.logical_and, np.moveaxis(flags, -1, 0)))

@@ -3,13 +3,16 @@
 import dataclasses
 import hashlib
 import json
+import math
+import typing
 from collections.abc import Mapping
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 import numpy as np
 
-from terrazzo.core.errors import ReadError, WriteError
+from terrazzo.core.errors import ReadError, WriteError, shortened
 from terrazzo.io.writing.staging import Inputs, staged
 
 _FORMAT, _VERSION = "terrazzo model", 1
@@ -25,25 +28,30 @@ def write_model(path: Path, model: Any, types: Mapping[str, type], overwrite: bo
 
 def read_model(path: Path, types: Mapping[str, type]) -> Any:
     try:
-        if path.stat().st_size > _LARGEST:
-            raise ReadError(f"{path} is over {_LARGEST >> 20} MiB, so it is no model; name a model.json")
-        document = json.loads(path.read_bytes())
+        with path.open("rb") as file:
+            content = file.read(_LARGEST + 1)
+        document = json.loads(content) if len(content) <= _LARGEST else None
     except OSError as error:
         raise ReadError(f"cannot read {path}: {error.strerror}; check the path") from error
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise ReadError(
             f"{path} is not a terrazzo model, or is cut short; name a whole model.json"
         ) from error
+    if len(content) > _LARGEST:
+        raise ReadError(f"{path} is over {_LARGEST >> 20} MiB, so it is no model; name a model.json")
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise ReadError(f"{path} is not a terrazzo model; name a model.json")
     if document.get("version") != _VERSION:
-        raise ReadError(f"{path} has format version {document.get('version')!r}; upgrade terrazzo to read it")
-    if document.get("sha256") != _digest(document.get("model")):
-        raise ReadError(f"{path} was changed or damaged after it was saved; fit the model again")
+        version = shortened(repr(document.get("version")))
+        raise ReadError(f"{path} has format version {version}; upgrade terrazzo to read it")
     try:
-        return _decoded(document["model"], types)
-    except (KeyError, TypeError, ValueError) as error:
-        raise ReadError(f"{path} uses what this terrazzo lacks ({error}); upgrade terrazzo") from error
+        if document.get("sha256") == _digest(document.get("model")):
+            return _decoded(document["model"], types)
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise ReadError(
+            f"{path} uses what this terrazzo lacks ({shortened(error, 200)}); upgrade terrazzo"
+        ) from error
+    raise ReadError(f"{path} was changed or damaged after it was saved; fit the model again")
 
 
 def _digest(content: Any) -> str:
@@ -76,5 +84,27 @@ def _decoded(value: Any, types: Mapping[str, type]) -> Any:
     if not isinstance(value, dict):
         return value
     if "dtype" in value:
-        return np.array(value["values"], value["dtype"]).reshape(value["shape"])
-    return types[value["type"]](**{name: _decoded(item, types) for name, item in value["fields"].items()})
+        if np.dtype(str(value["dtype"])).kind not in "biuf":
+            raise TypeError(f"an array of {value['dtype']}")
+        with np.errstate(all="raise", under="ignore"):
+            array = np.array(value["values"], value["dtype"]).reshape(value["shape"])
+        if not np.isfinite(array).all():
+            raise ValueError("an array with NaN or infinity")
+        return array
+    kind, fields = types[value["type"]], {key: _decoded(item, types) for key, item in value["fields"].items()}
+    for name, hint in typing.get_type_hints(kind).items():
+        if name in fields and not _is_of(fields[name], hint):
+            raise TypeError(f"{name}={fields[name]!r} in {kind.__name__}")
+    return kind(**fields)
+
+
+def _is_of(value: Any, hint: Any) -> bool:
+    """Whether a value suits a field's annotation. What a sequence holds is for its class to check."""
+    origin = typing.get_origin(hint)
+    if origin in (UnionType, typing.Union):
+        return any(_is_of(value, option) for option in typing.get_args(hint))
+    if hint is float:
+        return isinstance(value, int | float) and math.isfinite(value)
+    if hint is bool:
+        return value in (0, 1)
+    return hint is Any or not isinstance(origin or hint, type) or isinstance(value, origin or hint)

@@ -51,8 +51,8 @@ def _saved(path: Path, content: str) -> tuple[str, Path]:
     """The name of the image that a saved result came from, and its labels."""
     try:
         record = json.loads(path.read_bytes())
-        source = next(iter(record["input"]["files"]), None)
+        names = [stem_of(Path(source)) for source in record["input"]["files"]]
         labels = next(content + suffix for suffix in SUFFIXES if content + suffix in record["files"])
-    except (OSError, ValueError, LookupError, TypeError, StopIteration) as error:
+    except (OSError, ValueError, LookupError, TypeError, StopIteration, RecursionError) as error:
         raise ReadError(f"{path} does not describe a result; name the label files themselves") from error
-    return stem_of(Path(source)) if source else path.resolve().parent.name, path.with_name(labels)
+    return names[0] if names else path.resolve().parent.name, path.with_name(labels)

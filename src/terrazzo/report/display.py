@@ -1,13 +1,19 @@
 """Which bands of an image to show, and how brightly."""
 
+import functools
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.image import Image
+from terrazzo.core.sample import sample_places
+from terrazzo.core.threads import map_spans
 
 _PRIMARIES = {"red": 640.0, "green": 550.0, "blue": 465.0}  # nanometres
 _NEAR_ENOUGH = 40.0
-SAMPLE_SIZE = 100_000
+SAMPLE_SIZE = 30_000
 
 
 def shown_bands(image: Image) -> list[int]:
@@ -32,21 +38,41 @@ def to_rgb(values: Array, valid: Mask, is_colour: bool, sample: Array | None = N
 
     The range shown is that of `sample`, which has a row for each pixel; by default, of the values.
     """
-    rgb = np.zeros((*valid.shape, 3), np.uint8)
-    if is_colour and values.dtype == np.uint8:
-        np.multiply(values, valid[..., None], out=rgb)
-    elif valid.any():
+    is_as_stored = is_colour and values.dtype == np.uint8
+    rgb = np.array(values, order="C") if is_as_stored else np.zeros((*valid.shape, 3), np.uint8)
+    if not is_as_stored and valid.any():
         if sample is None:
-            places = np.flatnonzero(valid)
-            sample = values.reshape(valid.size, -1)[places[:: len(places) // SAMPLE_SIZE + 1]].astype(float)
-        for band in range(values.shape[-1]):
-            # Colours share one range, which keeps their hues; other bands are stretched one by one.
-            low, high = (min(sample.min(), 0), _range(sample)[1]) if is_colour else _range(sample[:, band])
-            plane = np.where(valid, values[..., band].astype(float), low).clip(low, high)
-            rgb[..., band] = np.rint((plane - low) / (high - low) * 255) if high > low else 128 * valid
-        if values.shape[-1] == 1:
-            rgb[..., 1:] = rgb[..., :1]
+            sample = values[np.unravel_index(sample_places(valid, SAMPLE_SIZE), valid.shape)].astype(float)
+        # Colours share one range, which keeps their hues; other bands are stretched one by one.
+        ranges = [(min(sample.min(), 0), _range(sample)[1])] * 3 if is_colour else map(_range, sample.T)
+        stretches = [_stretch(values.dtype, *limits) for limits in ranges]
+
+        def paint(start: int, stop: int) -> None:
+            planes = [stretch(values[start:stop, :, band]) for band, stretch in enumerate(stretches)]
+            for channel, plane in enumerate(planes * (3 // len(planes))):
+                rgb[start:stop, :, channel] = plane
+
+        map_spans(paint, len(valid), valid.shape[1] // 2 + 1)
+    if not valid.all():
+        for channel in range(3):
+            rgb[..., channel] *= valid
     return rgb
+
+
+def _stretch(dtype: np.dtype[Any], low: float, high: float) -> Callable[[Array], Array]:
+    """The function that takes `low` to 0 and `high` to 255: a table, for a type of few values."""
+
+    def stretched(plane: Array) -> Array:
+        if high <= low:
+            return np.full(plane.shape, 128, np.uint8)
+        with np.errstate(all="ignore"):  # anything may lie under the mask
+            return np.asarray(
+                np.rint((plane.astype(float).clip(low, high) - low) / (high - low) * 255), np.uint8
+            )
+
+    if dtype not in (np.uint8, np.uint16):
+        return stretched
+    return functools.partial(stretched(np.arange(256**dtype.itemsize)).take, mode="clip")
 
 
 def _range(sample: Array) -> tuple[float, float]:

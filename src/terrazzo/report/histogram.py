@@ -9,10 +9,11 @@ from terrazzo.core.arrays import Array
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.core.sample import sample_places
+from terrazzo.core.threads import map_threads
 from terrazzo.features.base import Feature
 from terrazzo.report.tables import band_titles
 
-_SAMPLE = 500_000
+_SAMPLE = 200_000
 _BINS = 96
 _MOST_CHANNELS, _MOST_CLASSES = 6, 12
 _FINEST_LEVELS = 4096  # values in finer steps than the range over this are as good as continuous
@@ -52,7 +53,7 @@ def resolved_histograms(
         titles = band_titles(image)[:_MOST_CHANNELS]
         values = [image.cube[..., band][places].astype(float) for band in range(len(titles))]
     labels = partition.classes[places]
-    return [_resolve(title, channel, labels) for title, channel in zip(titles, values, strict=False)]
+    return map_threads(lambda pair: _resolve(*pair, labels), list(zip(titles, values, strict=False)))
 
 
 def most_telling(histograms: list[Histogram]) -> int:

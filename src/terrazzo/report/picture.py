@@ -4,11 +4,12 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.edges import label_edges
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.core.threads import map_spans
 from terrazzo.features.base import Feature
 from terrazzo.report.palette import contrasting_colours, palette
 from terrazzo.report.shading import appearance
@@ -46,7 +47,7 @@ def draw(
     rgb = appearance(image, views, feature)
     if style == "means":
         return mean_colours(rgb, regions, partition.n_regions).take(regions, axis=0)
-    _draw_lines(rgb, regions, lay_out(np.broadcast_to(True, image.shape), views))
+    _draw_lines(rgb, regions, lay_out(np.broadcast_to(True, image.shape), views) if len(views) > 1 else None)
     return rgb
 
 
@@ -59,10 +60,19 @@ def mean_colours(rgb: Array, regions: Labels, count: int) -> Array:
     return means
 
 
-def _draw_lines(rgb: Array, regions: Labels, inside_views: Array) -> None:
+def _draw_lines(rgb: Array, regions: Labels, inside_views: Mask | None) -> None:
     lines = label_edges(regions, inside_views)
     # The far side of each line is darkened, so that it shows on yellow and white too.
-    shadows = label_edges(regions[::-1, ::-1], inside_views[::-1, ::-1])[::-1, ::-1] & ~lines
+    shadows = label_edges(regions, inside_views, far_side=True) & ~lines
     opacity = np.clip(_OPAQUE_SHARE * lines.size / (np.count_nonzero(lines) + 1), 0.3, 1)
-    rgb[shadows] = rgb[shadows] * (1 - 0.45 * opacity)
-    rgb[lines] = rgb[lines] * (1 - opacity) + _LINE * opacity
+    levels = np.tile(np.arange(256), (3, 1))
+    shaded, lined = levels * (1 - 0.45 * opacity), levels * (1 - opacity) + _LINE[:, None] * opacity
+
+    def paint(start: int, stop: int) -> None:
+        values = rgb[start:stop].reshape(-1)
+        for where, tables in ((shadows, shaded), (lines, lined)):
+            places = 3 * np.flatnonzero(where[start:stop])
+            for channel, table in enumerate(tables.astype(np.uint8)):
+                values[channel:][places] = table.take(values[channel:].take(places))
+
+    map_spans(paint, len(rgb), rgb.shape[1] // 8 + 1)

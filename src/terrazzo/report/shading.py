@@ -17,6 +17,7 @@ from terrazzo.report.display import SAMPLE_SIZE, shown_bands, to_rgb
 from terrazzo.report.views import View, lay_out
 
 _LOW_TO_HIGH = np.array([(250, 190, 150), (215, 100, 100), (140, 75, 160), (60, 100, 190), (60, 175, 190)])
+_FEW_BANDS = 8  # up to which whole pixels are picked faster than three bands
 _LIGHT_SIGMA = 2.0  # pixels; at less, a sensor's noise would hide the relief
 
 
@@ -25,7 +26,10 @@ def appearance(image: Image, views: Sequence[View], feature: Feature | None = No
     meaning = feature.feature if isinstance(feature, Quantised) else feature
 
     def planes(bands: Sequence[int]) -> Array:
-        return np.stack([lay_out(image.cube[..., band], views) for band in bands], axis=-1)
+        if image.n_channels <= _FEW_BANDS and image.cube.flags.c_contiguous:
+            pixels = lay_out(image.cube, views)
+            return pixels if list(bands) == list(range(image.n_channels)) else pixels[..., bands]
+        return np.moveaxis(np.array([lay_out(image.cube[..., band], views) for band in bands]), 0, -1)
 
     if isinstance(meaning, Range | Slopes | FlowFeature):
         image = meaning.prepare(image)  # it knows which values stand for "not measured"
@@ -35,9 +39,8 @@ def appearance(image: Image, views: Sequence[View], feature: Feature | None = No
     if valid.any() and (isinstance(meaning, FlowFeature) or image.band_names == BAND_NAMES):
         return _wheel(planes([0, 1]), valid)
     bands, sample = shown_bands(image), None
-    if (
-        len(image.shape) == 3 and valid.any()
-    ):  # one range for all slices, or an empty one's noise would fill it
+    # One range for all slices, or an empty one's noise would fill it.
+    if len(image.shape) == 3 and valid.any():
         places = np.unravel_index(sample_places(image.mask, SAMPLE_SIZE), image.shape)
         sample = np.stack([image.cube[..., band][places] for band in bands], axis=1).astype(float)
     return to_rgb(planes(bands), valid, image.is_colour, sample)

@@ -7,6 +7,7 @@ import numpy as np
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import Image
+from terrazzo.core.threads import map_spans
 
 _GAP = 4  # pixels between the cuts through a volume
 _LARGEST_CUTS = 4096  # bounds what a very uneven spacing would otherwise stretch without limit
@@ -45,17 +46,31 @@ def choose_views(image: Image, slice_index: int | None, min_size: int, max_size:
 
 
 def lay_out(array: Array, views: Sequence[View]) -> Array:
-    """The views of a per-pixel array side by side, with zeros around them."""
+    """The views of a per-pixel array side by side, with zeros around them. It may be the array itself."""
+    if views[0][0] is None:
+        return _picked(array, *views[0][2:])
     height = max(len(rows) for _, _, rows, _ in views)
     width = sum(len(columns) + _GAP for *_, columns in views) - _GAP
-    sheet = np.zeros((height, width), array.dtype)
+    sheet = np.zeros((height, width, *array.shape[3:]), array.dtype)
     left = 0
     for across, position, rows, columns in views:
-        plane = array if across is None else np.moveaxis(array, across, 0)[position]
+        plane = np.moveaxis(array, across or 0, 0)[position]
         top = (height - len(rows)) // 2
-        sheet[top : top + len(rows), left : left + len(columns)] = plane[rows].take(columns, axis=1)
+        sheet[top : top + len(rows), left : left + len(columns)] = _picked(plane, rows, columns)
         left += len(columns) + _GAP
     return sheet
+
+
+def _picked(plane: Array, rows: Array, columns: Array) -> Array:
+    if (len(rows), len(columns)) == plane.shape[:2]:
+        return plane
+    picked = np.empty((len(rows), len(columns), *plane.shape[2:]), plane.dtype)
+
+    def pick(start: int, stop: int) -> None:
+        plane[rows[start:stop]].take(columns, axis=1, out=picked[start:stop], mode="clip")
+
+    map_spans(pick, len(rows), plane[0].size // 8 + 1)
+    return picked
 
 
 def _middle(image: Image, axis: int) -> int:

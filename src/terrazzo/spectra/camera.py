@@ -5,11 +5,12 @@ from numpy.typing import ArrayLike
 
 from terrazzo.core.arrays import Array
 from terrazzo.core.blas import serial_blas
-from terrazzo.core.errors import InputError
+from terrazzo.core.errors import InputError, shortened
 from terrazzo.spectra.catalogue import SRGB, CurveSource, illuminant_from, sensitivities_from
 from terrazzo.spectra.curves import checked_wavelengths, covered, interpolation_matrix, span_of
 
 _MOST_UNSEEN = 0.02  # of a channel's weight
+_MOST_STEPS = 20_000
 
 
 class Camera:
@@ -29,16 +30,18 @@ class Camera:
         self.sensitivities = sensitivities_from(sensitivities)
         self.illuminant = illuminant_from(illuminant)
         self.is_srgb = isinstance(sensitivities, str) and sensitivities.casefold() == SRGB
-        first, last = self.sensitivities.wavelengths[[0, -1]]
+        known = self.sensitivities.wavelengths
+        first, last = known[[0, -1]]
+        step = np.ceil((last - first) / _MOST_STEPS)
         # Whole nanometres catch the lines of a fluorescent lamp, which a cube's own grid would miss.
-        self._grid = np.union1d(np.arange(np.ceil(first), last), self.sensitivities.wavelengths)
-        sensitivity = self.sensitivities.values @ self._interpolation(self.sensitivities.wavelengths).T
+        self._grid = np.union1d(np.arange(np.ceil(first), last, step), known)
+        sensitivity = self.sensitivities.values @ interpolation_matrix(known, self._grid).T
         self._check_coverage(sensitivity, self.illuminant.wavelengths, "the illuminant")
         light = np.interp(self._grid, self.illuminant.wavelengths, self.illuminant.values[0])
         weights = sensitivity * light * np.gradient(self._grid)
         white = weights.sum(axis=1, keepdims=True)
         if (white <= 0).any():
-            name = self.sensitivities.names[white.argmin()]
+            name = shortened(self.sensitivities.names[white.argmin()])
             raise InputError(f"channel {name} gets no light; check its sensitivity and the illuminant")
         self._weights: Array = weights / white
 
@@ -51,19 +54,17 @@ class Camera:
         """(channels, bands) weights that turn reflectances at these wavelengths into linear responses."""
         bands = checked_wavelengths(wavelengths)
         self._check_coverage(self._weights, bands, "the spectra")
-        matrix: Array = self._weights @ self._interpolation(bands)
+        matrix: Array = self._weights @ interpolation_matrix(bands, self._grid)
         return matrix
-
-    def _interpolation(self, wavelengths: Array) -> Array:
-        return interpolation_matrix(wavelengths, self._grid)
 
     def _check_coverage(self, weights: Array, wavelengths: Array, subject: str) -> None:
         unseen = abs(weights) @ ~covered(wavelengths, self._grid)
         share = unseen / np.maximum(abs(weights).sum(axis=1), np.finfo(float).tiny)
         if share.max() > _MOST_UNSEEN:
+            name = shortened(self.sensitivities.names[share.argmax()])
             raise InputError(
                 f"the {len(wavelengths)} wavelengths of {subject} ({span_of(wavelengths)}) miss "
-                f"{share.max():.0%} of the camera's channel {self.sensitivities.names[share.argmax()]}; "
+                f"{share.max():.0%} of the camera's channel {name}; "
                 "give data that covers its range without gaps, or another camera"
             )
 

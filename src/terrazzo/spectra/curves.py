@@ -1,6 +1,7 @@
 """Functions of wavelength, and how to move them between grids."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from terrazzo.core.errors import InputError
 
 VISIBLE = np.arange(400.0, 701.0, 10.0)  # the grid of most spectral image collections
 SHORTEST_WAVELENGTH = 100.0  # nm; smaller numbers are in another unit, or are no wavelengths
+_LONGEST_WAVELENGTH, _LARGEST_VALUE = 1e12, 1e100  # far beyond any measurement
 _WIDEST_GAP = 60.0  # nm; a surface's colour can change entirely within more than this
 _END_REACH = 20.0  # nm over which the first and last values may be held, as CIE 15 advises
 
@@ -30,8 +32,8 @@ class Curves:
             raise InputError(
                 f"the curves have shape {rows.shape}; give one row for each, of {len(grid)} values"
             )
-        if not np.isfinite(rows).all():
-            raise InputError("the curves hold NaN or infinity; give a number at every wavelength")
+        if not (abs(rows) < _LARGEST_VALUE).all():
+            raise InputError("the curves hold NaN or infinity, or nearly; give a number at every wavelength")
         if names is not None and len(names) != len(rows):
             raise InputError(f"there are {len(names)} names for {len(rows)} curves; give one for each")
         order = np.argsort(grid, kind="stable")
@@ -58,8 +60,10 @@ def checked_wavelengths(wavelengths: ArrayLike) -> Array:
         grid = np.empty(0)
     if grid.ndim != 1 or len(np.unique(grid)) < 2 or not np.isfinite(grid).all():
         raise InputError("the wavelengths must be a list of two or more different numbers, in nanometres")
-    if grid.min() < SHORTEST_WAVELENGTH:
-        raise InputError(f"the wavelengths start at {grid.min():g}; give them in nanometres")
+    if grid.min() < SHORTEST_WAVELENGTH or grid.max() > _LONGEST_WAVELENGTH:
+        raise InputError(
+            f"the wavelengths start at {grid.min():g} and reach {grid.max():g}; give them in nanometres"
+        )
     return grid
 
 
@@ -77,12 +81,18 @@ def covered(source: Array, target: Array) -> Mask:
     return result
 
 
-def interpolation_matrix(source: Array, target: Array) -> Array:
-    """(target, source) weights of linear interpolation, holding the ends. The source may be in any order."""
+def interpolation_matrix(source: Array, target: Array) -> Any:
+    """Sparse (target, source) weights of linear interpolation, holding the ends. Any order will do."""
+    from scipy.sparse import csr_array
+
     known, which, repeats = np.unique(source, return_inverse=True, return_counts=True)
     position = np.interp(target, known, np.arange(len(known)))
-    weights: Array = np.maximum(1 - abs(position[:, None] - which), 0) / repeats[which]
-    return weights
+    lower = np.minimum(position.astype(int), len(known) - 2)
+    places = np.tile(np.arange(len(target)), 2), np.append(lower, lower + 1)
+    between = csr_array(
+        (np.append(lower + 1 - position, position - lower), places), (len(target), len(known))
+    )
+    return between @ csr_array((1 / repeats[which], (which, np.arange(len(source)))))
 
 
 def resampling_matrix(source: ArrayLike, target: ArrayLike) -> Array:
@@ -93,7 +103,7 @@ def resampling_matrix(source: ArrayLike, target: ArrayLike) -> Array:
             f"data from {span_of(known)} has nothing near {wanted[~reached][0]:g} nm; "
             "give data that covers it, or choose other wavelengths"
         )
-    weights = interpolation_matrix(known, wanted)
+    weights: Array = interpolation_matrix(known, wanted).toarray()
     # Interpolation would throw away all but two of the bands that fall within one step, and keep their noise.
     half_step = min(float(np.diff(np.unique(wanted)).min()), _END_REACH) / 2
     centred = (wanted - half_step >= known.min()) & (wanted + half_step <= known.max())

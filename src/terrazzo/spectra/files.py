@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 import math
 import os
@@ -12,25 +13,30 @@ from typing import NamedTuple
 import numpy as np
 
 from terrazzo.core.arrays import Array
-from terrazzo.core.errors import InputError, ReadError
+from terrazzo.core.errors import InputError, ReadError, shortened
 from terrazzo.spectra.curves import SHORTEST_WAVELENGTH, Curves
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 
-_NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(nm|%)?", re.IGNORECASE)
+_NUMBER = re.compile(r"([-+]?(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?)\s*+(nm|%)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _WAVELENGTH_TITLE = re.compile(r"wave|lambda|λ|\b(wl|nm)\b", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")  # but not a spreadsheet's error, such as #REF!
 _SUMMARY = re.compile(r"(grand |sub-?)?(totals?|sum|mean|average):?", re.IGNORECASE)
+_MOST_CHARACTERS, _MOST_CELLS = 64 << 20, 16_000_000
+_SNIFFED = 1 << 16  # characters from which the separator is chosen
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 
 
 def read_curves(path: str | os.PathLike[str]) -> Curves:
     """Read spectra: a table with the wavelengths down one column or along its first row, or JSON."""
     try:
-        text = Path(path).read_text("utf-8-sig", errors="replace")  # only names can suffer
+        with Path(path).open(encoding="utf-8-sig", errors="replace") as file:  # only names can suffer
+            text = file.read(_MOST_CHARACTERS + 1)
     except OSError as error:
         raise ReadError(f"cannot read {path} ({error.strerror}); name a CSV or JSON file") from error
+    if len(text) > _MOST_CHARACTERS:
+        raise ReadError(f"{path} is over {_MOST_CHARACTERS >> 20} MiB; give a table with fewer curves")
     try:
         return _from_json(text) if Path(path).suffix.lower() == ".json" else _from_table(text)
     except (InputError, csv.Error) as error:
@@ -45,9 +51,10 @@ def _from_json(text: str) -> Curves:
         return Curves(wavelengths, values.T, list(names))
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(
-            f"it is not rawtoaces JSON ({error}); give spectral_data with index.main and data.main"
+            f"it is not rawtoaces JSON ({shortened(error, 100)}); "
+            "give spectral_data with index.main and data.main"
         ) from error
 
 
@@ -57,18 +64,23 @@ def _number(cell: str) -> float:
     return math.nan if match is None else float(match[1]) / (100 if match[2] == "%" else 1)
 
 
-def _count_numbers(cells: list[str]) -> int:
-    return sum(not math.isnan(_number(cell)) for cell in cells)
+def _has_numbers(cells: list[str]) -> bool:
+    """Whether there are two or more."""
+    numbers = (cell for cell in cells if not math.isnan(_number(cell)))
+    return len(list(itertools.islice(numbers, 2))) == 2
 
 
-def _split(text: str) -> list[Row]:
-    """The rows that hold anything, cut at the separator that gives the most rows of numbers."""
-    tables = []
-    for separator in _SEPARATORS:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-        tables.append([(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])])
-    return max(tables, key=lambda rows: sum(_count_numbers(cells) > 1 for _, cells in rows))
+def _split(text: str, separator: str) -> list[Row]:
+    """The rows that hold anything."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+    return [(line, cells) for line, cells in rows if any(cells) and not _COMMENT.match(cells[0])]
+
+
+def _separator(text: str) -> str:
+    """The one that gives the most rows of numbers."""
+    ends = text if len(text) < 2 * _SNIFFED else f"{text[:_SNIFFED]}\n{text[-_SNIFFED:]}"
+    return max(_SEPARATORS, key=lambda one: sum(_has_numbers(cells) for _, cells in _split(ends, one)))
 
 
 class _Sheet(NamedTuple):
@@ -98,19 +110,22 @@ class _Sheet(NamedTuple):
     def curves(self, column: int) -> Curves:
         body = self.body(column)
         filled = ~np.isnan(self.numbers[body]).all(axis=0)
-        is_counter = (np.diff(self.numbers[body], axis=0) == 1).all(axis=0)
+        is_counter = (self.numbers[body[1:]] == self.numbers[body[:-1]] + 1).all(axis=0)
         before = np.arange(self.numbers.shape[1]) < column
         filled &= ~(before & (is_counter | (not self.is_titled(column))))  # row numbers and the like
         kept = [int(other) for other in np.flatnonzero(filled) if other != column]
         # A header may number the curves, but a row of fractions is data that lost its wavelength.
         above = body[0] - 1
-        is_data = above >= 0 and (self.numbers[above, kept] % 1 > 0).any()
+        is_data = above >= 0 and (self.numbers[above, kept] > np.floor(self.numbers[above, kept])).any()
         first = above if is_data and not _WAVELENGTH_TITLE.search(self.cells[above, column]) else body[0]
-        for row in range(first, len(self.cells)):
-            missing = [place for place in (column, *kept) if np.isnan(self.numbers[row, place])]
-            if 0 < len(missing) <= len(kept) and not _SUMMARY.fullmatch(self.cells[row, column]):
-                line, cell = self.lines[row, missing[0]], self.cells[row, missing[0]]
-                raise InputError(f"line {line} has {cell!r} where a number should be; correct or remove it")
+        missing = np.isnan(self.numbers[:, [column, *kept]])
+        for row in first + np.flatnonzero(missing[first:].any(axis=1) & ~missing[first:].all(axis=1)):
+            if not _SUMMARY.fullmatch(self.cells[row, column]):
+                place = row, [column, *kept][missing[row].argmax()]
+                line, cell = self.lines[place], self.cells[place]
+                raise InputError(
+                    f"line {line} has {shortened(cell)!r} where a number should be; correct or remove it"
+                )
         is_summary = [any(map(_SUMMARY.fullmatch, self.cells[: body[0], other])) for other in kept]
         if is_summary.count(False) > 1:  # beside a single curve, or none, it is what was measured
             kept = [other for other, dropped in zip(kept, is_summary, strict=True) if not dropped]
@@ -136,17 +151,27 @@ def _from_table(text: str) -> Curves:
 
 def _sheet(text: str) -> _Sheet:
     """The rows of numbers and up to two header rows, without the titles above and the notes below."""
-    rows = _split(text)
-    numeric = [index for index, (_, cells) in enumerate(rows) if _count_numbers(cells) > 1]
+    rows = _split(text, _separator(text))
+    numeric = [index for index, (_, cells) in enumerate(rows) if _has_numbers(cells)]
     if len(numeric) < 2:
         raise InputError(
             "it holds no table of numbers; give UTF-8 CSV, with wavelengths and curves in columns"
         )
     rows = rows[max(numeric[0] - 2, 0) : numeric[-1] + 1]
-    with_commas = [cell for _, cells in rows for cell in cells if "," in cell and _count_numbers([cell])]
+    with_commas = [
+        cell
+        for _, cells in rows
+        for cell in cells
+        if "," in cell and _NUMBER.fullmatch(cell.replace(",", "."))
+    ]
     if with_commas and all(map(_THOUSANDS.fullmatch, with_commas)):
         raise InputError(f"the comma of {with_commas[0]!r} may mark thousands or decimals; write it without")
     width = max(len(cells) for _, cells in rows)
-    cells = np.array([row + [""] * (width - len(row)) for _, row in rows], object)
-    lines = np.broadcast_to([[line] for line, _ in rows], cells.shape)
-    return _Sheet(cells, np.vectorize(_number, [float])(cells), lines)
+    if width * len(rows) > _MOST_CELLS:
+        raise InputError(
+            f"it has {len(rows):,} rows of up to {width:,} cells; give at most {_MOST_CELLS:,} cells"
+        )
+    cells, numbers = np.full((len(rows), width), "", object), np.full((len(rows), width), np.nan)
+    for index, (_, row) in enumerate(rows):
+        cells[index, : len(row)], numbers[index, : len(row)] = row, [_number(cell) for cell in row]
+    return _Sheet(cells, numbers, np.broadcast_to([[line] for line, _ in rows], cells.shape))

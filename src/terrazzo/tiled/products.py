@@ -15,7 +15,8 @@ from terrazzo.core.partition import Partition
 from terrazzo.io.reading.raster import Window
 from terrazzo.io.writing import polygons
 from terrazzo.io.writing.outputs import Outputs
-from terrazzo.io.writing.products import LARGEST_PREVIEW, SMALL_PREVIEW, write_picture
+from terrazzo.io.writing.pictures import write_picture
+from terrazzo.io.writing.products import LARGEST_PREVIEW, SMALL_PREVIEW
 from terrazzo.io.writing.rasters import label_type
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.streams import stream_envi, stream_geotiff, stream_npy, stream_zarr

@@ -83,3 +83,20 @@ def test_refusals(tmp_path):
         result_of(np.ones((2, 2)), n_bands=991).save(tmp_path, polygons=True)
     with pytest.raises(tz.InputError, match="simplify"):
         result_of().polygons(-1)
+
+
+@pytest.mark.parametrize(
+    ("crs", "transform"),
+    [
+        ("EPSG:4326", (1, 0, 170, 0, -1, 10)),  # longitudes that run on past 180
+        ("EPSG:3832", (111_319.49, 0, 2_226_390, 0, -111_319.49, 556_597)),  # Mercator about the Pacific
+    ],
+)
+def test_geojson_is_cut_at_the_antimeridian(tmp_path, crs, transform):
+    result_of(np.ones((10, 20)), georeference=tz.Georeference(crs, transform)).write(tmp_path / "a.geojson")
+    (feature,) = json.loads((tmp_path / "a.geojson").read_text())["features"]
+    parts = shapely.geometry.shape(feature["geometry"])
+    assert [part.bounds[::2] for part in sorted(parts.geoms, key=lambda part: part.bounds)] == [
+        pytest.approx(span, abs=1e-3) for span in ((-180, -170), (170, 180))
+    ]
+    assert parts.area == pytest.approx(200, rel=0.01)

@@ -14,6 +14,8 @@ from terrazzo.io.reading.raster import Band, Block, Raster, Request, Window, as_
 
 Key = tuple[slice | list[int], ...]  # one entry per axis; at most one is a list, and it ascends
 
+MOST_BANDS = 100_000
+
 
 @dataclass(frozen=True)
 class Stored:
@@ -54,9 +56,14 @@ def name_axes(shape: tuple[int, ...], named: str | None, request: Request) -> st
 
 def arrange(stored: Stored, axes: str, frame: int | None = None) -> Raster:
     """Describe an array whose axes `name_axes` has named."""
-    if 0 in stored.shape:
+    if min(stored.shape) < 1:
         raise InputError(f"the image is empty (shape {stored.shape}); give at least one pixel")
     row, column, channel = axes.index("Y"), axes.index("X"), axes.find("C")
+    if channel >= 0 and stored.shape[channel] > MOST_BANDS:
+        raise InputError(
+            f"it declares {stored.shape[channel]:,} bands, and at most {MOST_BANDS:,} are read; "
+            "check the header and --channel-axis"
+        )
     stacked = [axis for axis, length in enumerate(stored.shape) if axes[axis] not in "YXC" and length > 1]
     fixed = [slice(0, length) for length in stored.shape]
     if frame is not None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from terrazzo.core.errors import InputError, ReadError
+from terrazzo.core.errors import InputError, ReadError, shortened
 from terrazzo.io.reading.raster import Raster
 from terrazzo.io.reading.wavelengths import nanometres_per
 
@@ -14,6 +14,7 @@ BandChoice = int | str | Iterable[int | str]
 
 _NUMBERS = re.compile(r"(\d+)(?:\s*-\s*(\d+))?")
 _WAVELENGTHS = re.compile(r"(\d*\.?\d+)\s*(?:[nuµμ]m)?(?:\s*-\s*(\d*\.?\d+))?\s*([nuµμ]m)", re.IGNORECASE)
+_LONGEST_TERM = 60  # characters, unless it is a band's name
 
 
 def choose_bands(raster: Raster, choice: BandChoice | None) -> tuple[list[int], list[str]]:
@@ -71,6 +72,7 @@ def _terms(raster: Raster, choice: BandChoice) -> list[str]:
 def _matching(raster: Raster, term: str) -> list[int]:
     count = len(raster.bands)
     named = [index for index, band in enumerate(raster.bands) if (band.name or "").lower() == term.lower()]
+    term = shortened(term, _LONGEST_TERM)
     if numbers := _NUMBERS.fullmatch(term):
         first, last = int(numbers[1]), int(numbers[2] or numbers[1])
         if min(first, last) >= 1 and max(first, last) <= count:

@@ -22,19 +22,8 @@ from terrazzo.io.reading.raw import raw_array, require_length
 from terrazzo.io.reading.sidecars import data_file_of, envi_header_of
 from terrazzo.io.reading.wavelengths import with_wavelengths
 
-_TYPES = {
-    1: "u1",
-    2: "i2",
-    3: "i4",
-    4: "f4",
-    5: "f8",
-    6: "c8",
-    9: "c16",
-    12: "u2",
-    13: "u4",
-    14: "i8",
-    15: "u8",
-}
+_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 6: "c8", 9: "c16"}
+_TYPES |= {12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _AXES = {"bsq": "CYX", "bil": "YCX", "bip": "YXC"}
 _MAP_FIELDS = ("map info", "projection info", "coordinate system string", "geo points", "rpc info")
 
@@ -72,22 +61,17 @@ def _axes(header: Header, data: Path, n_bands: int) -> str:
     interleave = header.text("interleave").lower()
     axes = _AXES.get(interleave or ("bsq" if n_bands == 1 else data.suffix.lower()[1:]))
     if axes is None:
-        found = f"has 'interleave = {interleave}'" if interleave else "does not give 'interleave'"
-        raise ReadError(f"{header.path} {found}; give bsq, bil or bip")
+        raise header.error("interleave", "bsq, bil or bip")
     return axes
 
 
 def _dtype(header: Header) -> np.dtype[Any]:
-    code, order = (
-        header.whole_number("data type", least=1),
-        header.whole_number("byte order", least=0, default=0),
-    )
+    code = header.whole_number("data type", least=1)
+    order = header.whole_number("byte order", least=0, default=0)
     if code not in _TYPES:
-        raise ReadError(f"{header.path} has 'data type = {code}'; give one of {', '.join(map(str, _TYPES))}")
+        raise header.error("data type", f"one of {', '.join(map(str, _TYPES))}")
     if order > 1:
-        raise ReadError(
-            f"{header.path} has 'byte order = {order}'; give 0 for little-endian or 1 for big-endian"
-        )
+        raise header.error("byte order", "0 for little-endian or 1 for big-endian")
     return np.dtype("<>"[order] + _TYPES[code])
 
 

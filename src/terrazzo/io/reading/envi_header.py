@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from terrazzo.core.errors import ReadError
+from terrazzo.core.errors import ReadError, shortened
 
 _COMMENT = re.compile(r"^[ \t]*[;#].*", re.MULTILINE)
 # A value is a line, or a list in braces, which may hold one level of braces and begin on the next line.
@@ -21,15 +21,22 @@ class Header:
         for name, braced, plain in _FIELD.findall(text):
             key = " ".join(name.lower().replace("_", " ").split())
             if plain.lstrip().startswith("{"):
-                raise ReadError(f"{path}: the {{ after '{key}' is never closed; add the }}, or copy it again")
+                raise ReadError(
+                    f"{path}: the {{ after '{shortened(key)}' is never closed; add the }}, or copy it again"
+                )
             value = (braced[1:-1] if braced else re.split(r"\s[;#]", plain)[0]).strip()
             if value and key in _LAYOUT and self.fields.get(key, value).lower() != value.lower():
-                raise ReadError(f"{path} gives '{key}' as both {self.fields[key]} and {value}; remove one")
+                both = f"{shortened(self.fields[key])} and {shortened(value)}"
+                raise ReadError(f"{path} gives '{key}' as both {both}; remove one")
             if value:
                 self.fields[key] = value
 
     def text(self, key: str) -> str:
         return self.fields.get(key, "")
+
+    def error(self, key: str, wanted: str) -> ReadError:
+        found = f"has '{key} = {shortened(self.text(key))}'" if self.text(key) else f"does not give '{key}'"
+        return ReadError(f"{self.path} {found}; give {wanted}")
 
     def words(self, key: str) -> list[str]:
         text = self.text(key).rstrip(", \t\n")
@@ -47,21 +54,17 @@ class Header:
     def number(self, key: str) -> float | None:
         numbers = self.numbers(key)
         if len(numbers) > 1:
-            raise ReadError(
-                f"{self.path} has '{key} = {self.text(key)}'; give one number, with a decimal point"
-            )
+            raise self.error(key, "one number, with a decimal point")
         return numbers[0] if numbers else None
 
     def whole_number(self, key: str, *, least: int, default: int | None = None) -> int:
         number = self.number(key)
         if number is None:
             if default is None:
-                raise ReadError(f"{self.path} does not give '{key}'; add a line '{key} = ...'")
+                raise self.error(key, f"a line '{key} = ...'")
             return default
-        if not number.is_integer() or number < least:
-            raise ReadError(
-                f"{self.path} has '{key} = {self.text(key)}'; give a whole number from {least} up"
-            )
+        if not number.is_integer() or not least <= number < 2**63:
+            raise self.error(key, f"a whole number from {least} up")
         return int(number)
 
     def per_band(self, key: str, count: int, default: float) -> list[float]:

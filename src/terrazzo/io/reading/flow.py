@@ -30,7 +30,7 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
 
     def decode() -> Array:
         flow = np.fromfile(path, "<f4", offset=_HEADER.size).reshape(rows, columns, 2)
-        flow[abs(flow) > UNKNOWN] = np.nan
+        flow[~(abs(flow) <= UNKNOWN)] = np.nan
         return flow
 
     return _flow_raster((rows, columns), decode, "Middlebury flow", request)

@@ -3,11 +3,13 @@
 import contextlib
 import dataclasses
 import importlib
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from terrazzo.core.errors import ReadError, TerrazzoError
+from terrazzo.core.errors import ReadError, TerrazzoError, shortened
+from terrazzo.core.image import Georeference
 from terrazzo.io.reading.raster import Block, Raster, Request, Window
 from terrazzo.io.reading.sidecars import SELF_DESCRIBING, has_map_sidecar, is_envi
 
@@ -28,6 +30,7 @@ _ENDINGS = (
     ((".nc", ".nc4"), "netcdf"),
     ((".mat",), "matlab"),
 )
+_LARGEST_TERM = 1e30
 _ANALYZE_HEADER_LENGTH = 348  # which is also its first number
 
 
@@ -38,8 +41,7 @@ def open_file(path: Path, request: Request, resources: contextlib.ExitStack) -> 
         # Imported by name, so that only the library that this file needs is loaded.
         module = importlib.import_module(f"{__package__}.{_module_for(path)}")
         raster: Raster = module.describe(path, request, resources)
-    if raster.dtype.kind not in "biuf":
-        raise ReadError(f"{path} holds {raster.dtype} values; save real numbers, such as their magnitude")
+    raster = _plausible(raster, path)
     if request.channel_axis is None and len(raster.bands) > 1:
         raise ReadError(f"{path} says that it has {len(raster.bands)} bands; leave out channel_axis")
 
@@ -48,6 +50,27 @@ def open_file(path: Path, request: Request, resources: contextlib.ExitStack) -> 
             return raster.fetch(bands, window)
 
     return dataclasses.replace(raster, fetch=fetch, files=tuple(dict.fromkeys((path, *raster.files))))
+
+
+def _plausible(raster: Raster, path: Path) -> Raster:
+    """Libraries pass on whatever numbers a header holds, which would spoil every table made from them."""
+    if raster.dtype.kind not in "biuf":
+        raise ReadError(
+            f"{path} holds {shortened(raster.dtype)} values; save real numbers, such as their magnitude"
+        )
+    place, scan = raster.georeference or Georeference(), raster.orientation
+    for name, numbers in (
+        ("scale or offset", {term for band in raster.bands for term in (band.scale, band.offset)}),
+        ("place on the map", itertools.chain(place.transform or (), *place.control_points)),
+        ("affine", [*scan.sform.flat, *scan.qform.flat] if scan else ()),
+        ("spacing", raster.spacing or ()),
+    ):
+        for number in numbers:
+            if not abs(number) < _LARGEST_TERM:
+                raise ReadError(f"{path} has {number:g} in its {name}; correct its header or its sidecar")
+    if raster.spacing and min(raster.spacing) < 1 / _LARGEST_TERM:  # 0 stands for "not known"
+        return dataclasses.replace(raster, spacing=None)
+    return raster
 
 
 def _require_file(path: Path) -> None:
@@ -107,7 +130,7 @@ def _blaming(path: Path) -> Iterator[None]:
     except MemoryError as error:
         raise ReadError(f"{path} does not fit in memory; read less of it with --bands or --crop") from error
     except Exception as error:
-        reason = " ".join(str(error.__cause__ or error).split()) or type(error).__name__
+        reason = shortened(error.__cause__ or error, 300) or type(error).__name__
         raise ReadError(
             f"{path} is damaged or not a supported image ({reason}); copy or export it again"
         ) from error

@@ -24,10 +24,13 @@ from terrazzo.io.reading.raster import Band, Block, Raster, Request, Window
 from terrazzo.io.reading.wavelengths import are_primaries, with_wavelengths
 
 _RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
-_WAVELENGTH_IN_NAME = re.compile(r"(\d+\.?\d*)\s*(nm|nanometers|micrometers)\b", re.IGNORECASE)
+_WAVELENGTH_IN_NAME = re.compile(r"(?<!\d)(\d++\.?\d*+)\s*+(nm|nanometers|micrometers)\b", re.IGNORECASE)
 
 
-def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
+def describe(
+    path: Path, request: Request, resources: contextlib.ExitStack, plain: Raster | None = None
+) -> Raster:
+    """`plain` gives the same values faster, where they lie uncompressed in one run of bytes."""
     frame_index(request.frame, 1)
     try:
         dataset, files = open_locally(path, resources)
@@ -41,9 +44,9 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
     if dataset.count == 0:
         parts = ", ".join(dataset.subdatasets[:4]) or "none"
         raise InputError(f"it holds no single raster (its parts: {parts}); extract one with gdal_translate")
-    if _repays_threads(dataset):  # which can only be asked for on opening
+    if not plain and _repays_threads(dataset):  # which can only be asked for on opening
         dataset = resources.enter_context(open_quietly(dataset.name, ["GTiff"], num_threads=worker_count()))
-    raster = replace(_as_stored(dataset), files=tuple(files))
+    raster = replace(_as_stored(dataset, plain), files=tuple(files))
     roles = list(dataset.colorinterp)
     if roles[0] == ColorInterp.palette and dataset.count == 1:
         colours = dataset.colormap(1)
@@ -86,7 +89,7 @@ def _repays_threads(dataset: Any) -> bool:
     return is_large and dataset.driver == "GTiff" and worker_count() > 1
 
 
-def _as_stored(dataset: Any) -> Raster:
+def _as_stored(dataset: Any, plain: Raster | None) -> Raster:
     types = {name.replace("complex_int16", "complex64") for name in dataset.dtypes}
     dtype = np.result_type(*types)
     is_interleaved = dataset.interleaving == Interleaving.pixel
@@ -94,6 +97,8 @@ def _as_stored(dataset: Any) -> Raster:
     has_mask = MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
 
     def fetch(bands: Sequence[int], window: Window) -> Block:
+        if plain and window == plain.whole and not has_mask:
+            return plain.fetch(bands, window)
         area = tuple((span.start, span.stop) for span in window)
         size = [stop - start for start, stop in area]
         # In the file's own order GDAL only copies.

@@ -1,13 +1,18 @@
 """HDF5, through h5py."""
 
 import contextlib
+import functools
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from terrazzo.core.arrays import Array
 from terrazzo.core.extras import require
-from terrazzo.io.reading.axes import Stored
+from terrazzo.io.reading.axes import Key, Stored
 from terrazzo.io.reading.raster import Raster, Request
+from terrazzo.io.reading.raw import raw_array
 from terrazzo.io.reading.variables import describe_arrays
 
 
@@ -30,4 +35,13 @@ def datasets_in(path: Path, resources: contextlib.ExitStack) -> dict[str, Any]:
 
 
 def as_stored(dataset: Any) -> Stored:
-    return Stored(dataset.shape, dataset.dtype, dataset.__getitem__)
+    return Stored(dataset.shape, dataset.dtype, functools.partial(_take, dataset))
+
+
+def _take(dataset: Any, key: Key) -> Array:
+    """Plain numbers in one run of bytes are read as any raw values are, which is on several threads."""
+    is_plain = dataset.id.get_type() == require("h5py", "formats").h5t.py_create(dataset.dtype)
+    offset = dataset.id.get_offset() if is_plain and dataset.id.get_storage_size() else None
+    if offset is None:
+        return np.asarray(dataset[key])
+    return raw_array(Path(dataset.file.filename), dataset.shape, dataset.dtype, offset).take(key)

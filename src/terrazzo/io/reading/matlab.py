@@ -2,10 +2,12 @@
 
 import contextlib
 import functools
+import struct
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import scipy.io
@@ -20,6 +22,8 @@ _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64
 _NUMERIC_CLASSES = {"double": "float64", "single": "float32", "logical": "uint8"} | {
     name: name for name in _INTEGERS
 }
+_MATRIX, _COMPRESSED, _PLAIN_TYPES = 14, 15, {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+_CHECKED_BYTES = 1 << 16  # of each variable
 
 
 def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
@@ -35,6 +39,7 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
     def decode(name: str) -> Array:
         return np.asarray(scipy.io.loadmat(file, variable_names=[name])[name])
 
+    _require_sound_tags(file)
     listing = scipy.io.whosmat(file)
     arrays = {
         name: decoded(shape, _NUMERIC_CLASSES[kind], functools.partial(decode, name))
@@ -58,3 +63,33 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, Stored]]:
     elif value.size == 1:
         for field in value.dtype.names:
             yield from _fields(f"{name}.{field}", value[field].item())
+
+
+def _require_sound_tags(file: BinaryIO) -> None:
+    """SciPy crashes the process on an element of an unknown type, so look at the start of each variable."""
+    if scipy.io.matlab.matfile_version(file)[0] != 1:
+        return
+    file.seek(126)
+    tag = struct.Struct("<II" if file.read(2) == b"IM" else ">II")
+    while len(start := file.read(8)) == 8:
+        kind, size = tag.unpack(start)
+        content = file.read(min(size, _CHECKED_BYTES))
+        file.seek(size - len(content), 1)
+        content = (
+            zlib.decompressobj().decompress(content, _CHECKED_BYTES)
+            if kind == _COMPRESSED
+            else start + content
+        )
+        at = n_plain = 0  # how many more elements of numbers the current matrix must have
+        while at + 8 <= len(content):
+            kind, size = tag.unpack_from(content, at)
+            if kind == _MATRIX and not n_plain:
+                flags = tag.unpack_from(content, at + 16)[0] if size and at + 24 <= len(content) else 0
+                n_plain = 4 + bool(flags & 0x800) if 4 <= flags % 256 <= 15 else 0  # 0x800 is "complex"
+                at += 8
+            elif kind % 65536 in _PLAIN_TYPES:  # a short element has its size in the upper half
+                at, n_plain = at + 8 + (0 if kind >> 16 else -(-size // 8) * 8), max(n_plain - 1, 0)
+            else:
+                raise ValueError(f"an element has the type {kind}")
+        if n_plain and at == len(content) < _CHECKED_BYTES // 2:
+            raise ValueError("a matrix lacks its values")

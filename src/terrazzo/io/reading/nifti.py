@@ -12,12 +12,17 @@ from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
 from terrazzo.core.extras import require
 from terrazzo.core.image import Orientation
-from terrazzo.io.reading.axes import arrange, decoded
+from terrazzo.io.reading.axes import arrange, decoded, reversed_axes
+from terrazzo.io.reading.logs import collected_log
 from terrazzo.io.reading.raster import Raster, Request
+from terrazzo.io.reading.raw import raw_array
 
 
 def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
-    volume = require("nibabel", "formats").load(path, mmap=False)
+    nibabel = require("nibabel", "formats")
+    with collected_log("nibabel.global") as repairs, np.errstate(all="ignore"):
+        volume = nibabel.load(path, mmap=False)
+        orientation = _orientation(volume)
     proxy = volume.dataobj
     colours = (proxy.dtype.names or ())[:3]  # RGB voxels are records
     # The fourth axis is time or echoes, and the fifth a vector per voxel.
@@ -34,9 +39,13 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
         del spatial[2]
     shape = (*(length for length, _ in spatial), *extras)
     axes = "ZYX"[-len(spatial) :] + ("C" if request.frame is None or colours else "T") * len(extras)
-    raster = arrange(decoded(shape, np.uint8 if colours else proxy.dtype, decode), axes, request.frame)
+    data_file = Path(volume.file_map["image"].filename)
+    if colours or data_file.suffix.lower() not in (".nii", ".img"):
+        stored = decoded(shape, np.uint8 if colours else proxy.dtype, decode)
+    else:
+        stored = reversed_axes(raw_array(data_file, shape[::-1], proxy.dtype, proxy.offset))
+    raster = arrange(stored, axes, request.frame)
     spacing = tuple(float(size) for _, size in spatial)[-len(raster.shape) :]
-    orientation = _orientation(volume)
     if request.frame is not None and len(raster.shape) < len(spatial):  # one slice across the first axis
         to_volume = np.array([[0, 0, 1, request.frame - 1], [1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
         orientation = orientation.of_part(to_volume)
@@ -47,9 +56,10 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
         bands=tuple(
             replace(band, scale=float(proxy.slope), offset=float(proxy.inter)) for band in raster.bands
         ),
-        spacing=spacing if min(spacing) > 0 else None,
+        spacing=spacing,
         orientation=orientation,
         is_colour=bool(colours),
+        notes=(*raster.notes, *(f"repaired the header: {repair}" for repair in repairs)),
     )
 
 

@@ -1,11 +1,11 @@
 """Finding the values that a file declares missing."""
 
-import functools
 from collections.abc import Sequence
 
 import numpy as np
 
 from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.image import in_every_channel
 from terrazzo.core.threads import map_spans
 from terrazzo.io.reading.raster import Band
 
@@ -30,9 +30,8 @@ def valid_pixels(cube: Array, bands: Sequence[Band]) -> Mask | None:
 
     def mark(start: int, stop: int) -> None:
         missing = is_nodata(cube[start:stop], bands)
-        if not missing.any():
-            return
-        valid[start:stop] = ~_in_any_band(missing)
+        if missing.any():
+            valid[start:stop] = in_every_channel(np.logical_not(missing, out=missing))
 
     map_spans(mark, len(cube), cube[0].size // 32 + 1)
     return valid
@@ -42,21 +41,11 @@ def empty_bands(cube: Array, bands: Sequence[Band]) -> list[int]:
     """The positions of the bands in which every value is nodata, NaN or infinite."""
     if len(bands) == 1 or not (cube.dtype.kind == "f" or has_nodata(bands)):
         return []
-    sample = cube[tuple(slice(None, None, length // 16 + 1) for length in cube.shape[:-1])]
+    sample = cube[tuple(slice(None, None, length // 8 + 1) for length in cube.shape[:-1])]
     suspects = np.flatnonzero(is_missing(sample, bands).reshape(-1, len(bands)).all(axis=0)).tolist()
     return [
         position for position in suspects if is_missing(cube[..., position, None], [bands[position]]).all()
     ]
-
-
-def _in_any_band(missing: Mask) -> Mask:
-    """NumPy reduces a short last axis slowly, so a few bands are compared as one word, or plane by plane."""
-    n_bands = missing.shape[-1]
-    if n_bands in (2, 4, 8) and missing.flags.c_contiguous:
-        return missing.view(f"u{n_bands}")[..., 0].astype(bool)
-    if n_bands <= 8:
-        return np.asarray(functools.reduce(np.logical_or, np.moveaxis(missing, -1, 0)))
-    return np.asarray(missing.any(axis=-1))
 
 
 def is_missing(cube: Array, bands: Sequence[Band]) -> Mask:

@@ -26,6 +26,7 @@ _SETTINGS = {
     "GDAL_HTTP_PROXY": "offline://none",
     "GDAL_HTTPS_PROXY": "offline://none",
     "GDAL_VRT_ENABLE_PYTHON": "NO",
+    "GDAL_ONE_BIG_READ": "NO",  # or a short file of raw values is filled with zeros
     "GDAL_ERROR_ON_LIBJPEG_WARNING": "YES",  # or a truncated JPEG is filled with grey
 }
 
@@ -33,10 +34,10 @@ _SETTINGS = {
 def open_locally(path: Path, resources: contextlib.ExitStack) -> tuple[Any, list[Path]]:
     """A rasterio dataset, open as long as `resources` is, and every other file that it reads."""
     resources.enter_context(rasterio.Env(**_SETTINGS))
-    members = {path.resolve(): None}
+    members = {(itself := path.resolve()): None}
     dataset = resources.enter_context(_open_checked(path, members))
     files = dict.fromkeys([*(Path(file).resolve() for file in dataset.files), *members])
-    return dataset, [file for file in files if file != path.resolve()]
+    return dataset, [file for file in files if file != itself]
 
 
 def open_quietly(name: str, drivers: list[str], **options: Any) -> Any:

@@ -24,6 +24,7 @@ from terrazzo.io.reading.profiles import as_rgb
 from terrazzo.io.reading.raster import Raster, Request
 
 _PNG_DEPTH_AT, _PNG_COLOUR_BIT = 24, 2
+_LARGE = 3_000_000  # values, from which a faster decoder repays its import
 _LARGEST_FLOW = 2**24  # pixels; a larger picture is not decoded before its memory is checked
 
 
@@ -37,7 +38,7 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
         if index := frame_index(request.frame, count):
             picture.seek(index)
         orientation = _orientation(picture, path)
-    stored = _png(picture, path, start) if picture.format == "PNG" and count == 1 else _other(picture)
+    stored = _png(picture, path, start) if picture.format == "PNG" and count == 1 else _other(picture, path)
     if stored.dtype == np.uint16 and stored.shape[2] == 3 and math.prod(stored.shape[:2]) <= _LARGEST_FLOW:
         values = stored.take((slice(None),))  # only the values tell flow from a photo
         if is_kitti(values):
@@ -89,7 +90,7 @@ def _png(picture: ImageFile, path: Path, start: bytes) -> Stored:
     return decoded((picture.height, picture.width, channels), np.uint16 if depth == 16 else np.uint8, decode)
 
 
-def _other(picture: ImageFile) -> Stored:
+def _other(picture: ImageFile, path: Path) -> Stored:
     if picture.mode in ("I", "F", "CMYK"):
         mode = picture.mode
     else:
@@ -98,9 +99,15 @@ def _other(picture: ImageFile) -> Stored:
     shape = (picture.height, picture.width, len(layout.bands))
 
     def decode() -> Array:
+        if (
+            mode == picture.mode == "RGB"
+            and math.prod(shape) >= _LARGE
+            and (values := _directly(picture, path)) is not None
+        ):
+            return values
         values = np.empty(shape, layout.typestr)
         # Strips stay in the cache. Converting the whole picture copies it twice, to a read-only array.
-        for top, bottom in spans(picture.height, picture.width):
+        for top, bottom in spans(picture.height, picture.width // 4 + 1):
             strip = picture.crop((0, top, picture.width, bottom))
             values[top:bottom] = np.atleast_3d(
                 np.asarray(strip if strip.mode == mode else strip.convert(mode))
@@ -108,3 +115,12 @@ def _other(picture: ImageFile) -> Stored:
         return values
 
     return decoded(shape, layout.typestr, decode)
+
+
+def _directly(picture: ImageFile, path: Path) -> Array | None:
+    """A JPEG decoded straight into an array. One without its end is left to Pillow, which notices a cut."""
+    if picture.format != "JPEG" or not (content := path.read_bytes()).endswith(b"\xff\xd9"):
+        return None
+    import imagecodecs
+
+    return np.asarray(imagecodecs.jpeg8_decode(content, outcolorspace="RGB"))

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError, ReadError
 from terrazzo.io.reading.alpha import masked_by, masked_unless_measured
 from terrazzo.io.reading.appearance import ORIENTATION_TAG, converted, through_palette, upright
-from terrazzo.io.reading.axes import Stored, decoded, describe_array, frame_index
+from terrazzo.io.reading.axes import Stored, arrange, decoded, describe_array, frame_index
 from terrazzo.io.reading.logs import collected_log
 from terrazzo.io.reading.microscopy import with_microscope_tags
 from terrazzo.io.reading.profiles import as_rgb
@@ -23,6 +24,7 @@ from terrazzo.io.reading.raw import raw_array
 
 # Pixel scale, tie points, transformation, geo keys, GDAL's metadata, GDAL's nodata, RPCs.
 _MAP_TAGS = (33550, 33922, 34264, 34735, 42112, 42113, 50844)
+_UNCONVERTED = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
 _PLAIN_KINDS = ("generic", "uniform", "shaped")
 # Depth, description, data offsets, extra samples and sample format: without one, values change meaning.
 _VITAL_TAGS = "|".join(map(str, (258, 270, 273, 279, 324, 325, 338, 339, *_MAP_TAGS, 34736, 34737)))
@@ -34,20 +36,25 @@ _LOSSES = re.compile(
 
 
 def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> Raster:
-    with collected_log("tifffile") as complaints:
+    with _refusing_losses(path):
         tiff = resources.enter_context(tifffile.TiffFile(path))
         series = [] if _needs_gdal(tiff.pages.first) else tiff.series
-        if loss := next(filter(None, map(_LOSSES.search, complaints)), None):
-            raise ReadError(
-                f"{path} is incomplete ({loss[0]}); copy it again, with any files that belong to it"
-            )
-        if not series:
-            from terrazzo.io.reading import gdal
+    if not series:
+        from terrazzo.io.reading import gdal
 
-            return gdal.describe(path, request, resources)
+        return gdal.describe(path, request, resources, _uncompressed(path, tiff))
+    with _refusing_losses(path):
         if all(one.kind in _PLAIN_KINDS for one in series) and _has_loose_pages(series):
-            return _describe_pages(tiff, request)
+            return _describe_pages(path, tiff, request)
         return _describe_series(path, tiff, _choose_series(series, request.variable), request)
+
+
+@contextlib.contextmanager
+def _refusing_losses(path: Path) -> Iterator[None]:
+    with collected_log("tifffile") as complaints:
+        yield
+    if loss := next(filter(None, map(_LOSSES.search, complaints)), None):
+        raise ReadError(f"{path} is incomplete ({loss[0]}); copy it again, with any files that belong to it")
 
 
 def _needs_gdal(page: Any) -> bool:
@@ -57,6 +64,16 @@ def _needs_gdal(page: Any) -> bool:
         page.photometric == PHOTOMETRIC.YCBCR and not is_jpeg
     )
     return is_unconverted or any(code in page.tags for code in _MAP_TAGS)
+
+
+def _uncompressed(path: Path, tiff: Any) -> Raster | None:
+    """The first page, if its bytes are the very values that GDAL gives."""
+    page = tiff.pages.first
+    if not (page.is_final and page.photometric in _UNCONVERTED and page.dtype and "Z" not in page.axes):
+        return None
+    stored = raw_array(path, page.shape, page.dtype.newbyteorder(tiff.byteorder), page.dataoffsets[0])
+    is_whole_type = page.bitspersample == 8 * page.dtype.itemsize and page.dtype.char != "e"
+    return arrange(stored, page.axes.replace("S", "C")) if is_whole_type else None
 
 
 def _has_loose_pages(series: list[Any]) -> bool:
@@ -90,13 +107,17 @@ def _describe_series(path: Path, tiff: Any, series: Any, request: Request) -> Ra
     if series.dataoffset is not None and not series.is_multifile:
         stored = raw_array(path, shape, series.dtype.newbyteorder(tiff.byteorder), series.dataoffset)
     else:
-        stored = decoded(shape, series.dtype, series.asarray)
+        stored = decoded(shape, series.dtype, _refusing_losses(path)(series.asarray))
     raster = describe_array(_as_bytes(stored), request, _axes(series, request))
     is_display_only = series.kind not in _PLAIN_KINDS  # a microscope's palette tints a measurement
     if not is_display_only or "S" in series.axes:
         raster = _as_seen(raster, page, request, is_array=series.kind == "shaped")
-    parts = {Path(one.parent.filehandle.path) for one in series if one} if series.is_multifile else set()
-    raster = replace(raster, format="TIFF", files=tuple(sorted(parts - {path.resolve()})))
+    parts = (
+        {Path(one.parent.filehandle.path) for one in series if one} - {path.resolve()}
+        if series.is_multifile
+        else ()
+    )
+    raster = replace(raster, format="TIFF", files=tuple(sorted(parts)))
     raster = with_microscope_tags(raster, tiff, series)
     return upright(raster, page.tags.valueof(ORIENTATION_TAG))
 
@@ -120,7 +141,7 @@ def _axes(series: Any, request: Request) -> str | None:
     return axes if "C" in axes else axes.replace("E", "C")  # E is tifffile's axis of wavelengths
 
 
-def _describe_pages(tiff: Any, request: Request) -> Raster:
+def _describe_pages(path: Path, tiff: Any, request: Request) -> Raster:
     """Pages that are alike form a volume. Of a document whose pages differ, one is read."""
     pages = [page.aspage() for page in tiff.pages]
     pages = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages[:1]
@@ -135,9 +156,8 @@ def _describe_pages(tiff: Any, request: Request) -> Raster:
             notes.append(f"read the first of {len(pages)} pages, which differ; --frame chooses another")
         pages = [pages[frame_index(request.frame, len(pages))]]
     page = pages[0]
-    stored = decoded(
-        (len(pages), *page.shape), page.dtype, lambda: np.stack([one.asarray() for one in pages])
-    )
+    decode = _refusing_losses(path)(lambda: np.stack([one.asarray() for one in pages]))
+    stored = decoded((len(pages), *page.shape), page.dtype, decode)
     layout = Request(channel_axis=request.channel_axis if len(pages) > 1 else "auto")
     raster = describe_array(_as_bytes(stored), layout, "I" + page.axes.replace("S", "C"))
     raster = _as_seen(raster, page, request)

@@ -85,6 +85,8 @@ def describe_arrays(
 
 def with_attributes(raster: Raster, attributes: Mapping[str, Any]) -> Raster:
     """Apply the fill value, scale and offset of the CF conventions to every band."""
+    if not any(key in attributes for key in ("scale_factor", "add_offset", *_NODATA_ATTRIBUTES)):
+        return raster
 
     def numbers(key: str) -> list[Any]:
         values = np.ravel(attributes.get(key, ()))

@@ -9,6 +9,7 @@ import numpy as np
 from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Image
 from terrazzo.io.writing.gdal_rasters import write_envi, write_with_gdal
+from terrazzo.io.writing.pictures import write_picture
 from terrazzo.io.writing.rasters import raster_files
 from terrazzo.io.writing.staging import Inputs, check_free, staged
 
@@ -44,14 +45,10 @@ def _write_archive(path: Path, image: Image) -> None:
 
 
 def _write_picture(path: Path, image: Image) -> None:
-    import PIL.Image
-
-    planes = image.data if image.mask.all() else np.dstack([np.nan_to_num(image.data), image.mask])
-    pixels = np.rint(255 * planes).astype(np.uint8)
-    if image.georeference is None:
-        PIL.Image.fromarray(pixels).save(path, "PNG")
-    else:
+    if image.georeference is not None:
         raise WriteError("a PNG would lose the image's georeferencing; use .tif")
+    planes = image.data if image.mask.all() else np.dstack([np.nan_to_num(image.data), image.mask])
+    write_picture(path, np.rint(255 * planes).astype(np.uint8))
 
 
 def _write_envi(path: Path, image: Image) -> None:

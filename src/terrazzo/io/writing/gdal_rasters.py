@@ -13,6 +13,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, as_volume
 from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Georeference
+from terrazzo.core.threads import worker_count
 from terrazzo.regions.placement import gdal_control_points, to_map
 
 TILE = 256
@@ -35,8 +36,9 @@ def write_with_gdal(
 ) -> None:
     """Write one band for each slice. What the format cannot say of the place goes in an .aux.xml file."""
     bands = as_volume(values)
-    profile = dict(zip(("count", "height", "width"), bands.shape, strict=True))
-    profile |= GEOTIFF if driver == "GTiff" else {}
+    profile = dict[str, Any](zip(("count", "height", "width"), bands.shape, strict=True))
+    profile |= GEOTIFF | {"num_threads": worker_count()} if driver == "GTiff" else {}
+    profile |= {"zlevel": 1} if driver == "PNG" else {}
     # GDAL loses the error of a disk that fills as a file closes, so it writes to memory and Python to disk.
     with gdal_errors(path) as rasterio, contextlib.ExitStack() as stack:
         folder = uuid.uuid4().hex
@@ -64,10 +66,15 @@ def write_colours(dataset: Any, colours: Array) -> None:
 
 def write_envi(path: Path, values: Array, colours: Array | None, place: Georeference | None) -> None:
     """Write an ENVI classification where there are colours and at most 255 classes, else a plain raster."""
-    write_with_gdal(path, "ENVI", values, None, place)
+    # GDAL is needed for the map fields only, so it describes one pixel.
+    write_with_gdal(path, "ENVI", values[..., :1, :1], None, place)
+    with path.open("wb") as file:
+        file.writelines(np.ascontiguousarray(band).data for band in as_volume(values))
     header_path = path.with_suffix(".hdr")
     header = header_path.read_text("utf-8")
     header = re.sub(r"description = \{[^}]*\}", "description = {terrazzo labels}", header)
+    for key, length in zip(("lines", "samples"), values.shape[-2:], strict=True):
+        header = re.sub(rf"(?m)^{key} *= 1$", f"{key} = {length}", header)
     if colours is not None and values.dtype == np.uint8:
         # rasterio cannot set the category names from which GDAL would write these fields.
         names = ["Unclassified", *(f"Class {number}" for number in range(1, len(colours)))]

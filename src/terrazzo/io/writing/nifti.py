@@ -1,6 +1,5 @@
 """Labels as NIfTI, which a viewer lays over the scan that they came from."""
 
-import gzip
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +21,7 @@ def write_nifti(path: Path, labels: Array, image: Image) -> None:
     volume.set_sform(place.sform, place.sform_code)
     volume.header.set_xyzt_units(place.unit)
     volume.header.set_intent("label")
-    content = volume.to_bytes()
-    path.write_bytes(gzip.compress(content, 1, mtime=0) if path.suffix.lower() == ".gz" else content)
+    volume.to_filename(path)
 
 
 def _by_spacing(image: Image) -> Orientation:

@@ -3,18 +3,18 @@
 import contextlib
 import io
 import warnings
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
-from terrazzo.core.errors import InputError, WriteError
+from terrazzo.core.errors import InputError, WriteError, shortened
 from terrazzo.core.extras import require
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.io.writing.geojson import write_geojson
 from terrazzo.regions.contours import trace
 from terrazzo.regions.placement import placement, to_map
 from terrazzo.report.tables import Table
@@ -84,57 +84,37 @@ def write_polygons(path: Path, image: Image, outline: Outliner, table: Table, si
     """Write one feature for each region, with its row of the region table."""
     suffix, place = path.suffix.lower(), placement(image.georeference)
     check_polygons(suffix, image)
-    crs, done = place.crs if place else None, 0
+    crs = place.crs if place else None
     with contextlib.closing(_placed(image, outline, simplify, suffix == ".geojson" and bool(crs))) as batches:
-        for polygons in batches:
-            rows = {name: column[done : done + len(polygons)] for name, column in table.items()}
-            if done and suffix == ".gpkg":
-                _encode(path, str(path), polygons, rows, crs, append=True)
-            else:
-                encoded = io.BytesIO()  # so that a full disk is an error of Python's, which is never lost
-                _encode(path, encoded, polygons, rows, crs)
-                (_append_features if done else Path.write_bytes)(path, encoded.getvalue())
-            done += len(polygons)
+        (write_geojson if suffix == ".geojson" else _write_geopackage)(path, _with_rows(batches, table), crs)
 
 
-def _encode(
-    path: Path, target: Any, polygons: Array, rows: Table, crs: str | None, append: bool = False
-) -> None:
+def _with_rows(batches: Iterable[Array], table: Table) -> Iterator[tuple[Array, Table]]:
+    done = 0
+    for polygons in batches:
+        yield polygons, {name: column[done : done + len(polygons)] for name, column in table.items()}
+        done += len(polygons)
+
+
+def _write_geopackage(path: Path, batches: Iterable[tuple[Array, Table]], crs: str | None) -> None:
     shapely, pyogrio = require("shapely", "polygons"), require("pyogrio", "polygons")
-    if path.suffix.lower() == ".gpkg":
-        # Older GDAL and QGIS warn about any later version.
-        driver, options, fix = "GPKG", {"VERSION": "1.2"}, "check the image's CRS and the free space"
-    else:
-        # GeoJSON is in longitude and latitude by definition, and readers take it so.
-        driver, options = "GeoJSON", {"RFC7946": "YES" if crs else "NO", "COORDINATE_PRECISION": "13"}
-        fix = "a GeoPackage can hold any coordinate system"
+    write = partial(pyogrio.raw.write, layer="regions", driver="GPKG", geometry_type="Polygon", crs=crs)
+    done = 0
     try:
-        before = pyogrio.read_info(target)["features"] if append else 0
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "'crs' was not provided")
-            warnings.filterwarnings(
-                "ignore", "Failed to create coordinate transformation"
-            )  # an error follows
-            pyogrio.raw.write(
-                target,
-                shapely.to_wkb(shapely.orient_polygons(polygons)),
-                list(rows.values()),
-                list(rows),
-                layer="regions",
-                driver=driver,
-                geometry_type="Polygon",
-                crs=crs,
-                append=append,
-                **({} if append else options),
-            )
-        if append and pyogrio.read_info(target)["features"] != before + len(polygons):
-            raise WriteError(f"{path.name} was cut short; check the free space")
+        for polygons, rows in batches:
+            features = shapely.to_wkb(shapely.orient_polygons(polygons)), list(rows.values()), list(rows)
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "'crs' was not provided")
+                if done:
+                    write(str(path), *features, append=True)
+                    if pyogrio.read_info(path)["features"] != done + len(polygons):
+                        raise WriteError(f"{path.name} was cut short; check the free space")
+                else:
+                    encoded = io.BytesIO()  # so that a full disk is an error of Python's, which is never lost
+                    write(encoded, *features, VERSION="1.2")  # older GDAL and QGIS warn about any later one
+                    path.write_bytes(encoded.getvalue())
+            done += len(polygons)
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
-        raise WriteError(f"cannot write {path.name}: {str(error).partition(';')[0][:200]}; {fix}") from error
-
-
-def _append_features(path: Path, collection: bytes) -> None:
-    """Add the features of one GeoJSON text to a file. GDAL would read the whole file to do so."""
-    with path.open("r+b") as file:
-        file.seek(collection.rindex(b"]") - len(collection), io.SEEK_END)  # both end alike
-        file.write(b"," + collection.partition(b'"features": [')[2])
+        raise WriteError(
+            f"cannot write {path.name}: {shortened(error, 200)}; check the image's CRS and the free space"
+        ) from error

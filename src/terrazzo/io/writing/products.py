@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from terrazzo.core.arrays import Array
 from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Image
 from terrazzo.core.lazy import cached_property
@@ -13,6 +12,7 @@ from terrazzo.core.partition import Partition
 from terrazzo.features.base import Feature
 from terrazzo.io.naming import suffix_of
 from terrazzo.io.writing import polygons, rasters
+from terrazzo.io.writing.pictures import write_picture
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.staging import Inputs, staged
 from terrazzo.report.page.build import Run, report_html
@@ -105,9 +105,3 @@ def write_file(path: Path, products: Products, content: Content, overwrite: bool
 def write_staged(path: Path, write: Callable[[Path], None], inputs: Inputs, overwrite: bool) -> None:
     with staged(path.parent, rasters.raster_files(path.name), inputs, overwrite) as scratch:
         write(scratch / path.name)
-
-
-def write_picture(path: Path, picture: Array) -> None:
-    import PIL.Image
-
-    PIL.Image.fromarray(picture).save(path, compress_level=1, quality=92)

@@ -1,10 +1,10 @@
 """Label images as TIFF, PNG, ENVI, NIfTI, NumPy and Zarr files."""
 
-import io
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import WriteError
@@ -13,6 +13,7 @@ from terrazzo.core.threads import worker_count
 from terrazzo.io.naming import suffix_of
 from terrazzo.io.writing.gdal_rasters import TILE, write_envi, write_with_gdal
 from terrazzo.io.writing.nifti import write_nifti
+from terrazzo.io.writing.pictures import write_label_png
 from terrazzo.io.writing.streams import stream_zarr
 from terrazzo.report.palette import palette
 
@@ -41,9 +42,7 @@ def write_raster(path: Path, labels: Labels, image: Image, *, are_classes: bool)
     suffix = suffix_of(path)
     check_raster(suffix, image)
     if suffix == ".npy":
-        encoded = io.BytesIO()  # given a file, NumPy misses a disk that fills in the last block
-        np.save(encoded, labels, allow_pickle=False)
-        path.write_bytes(encoded.getbuffer())
+        _write_npy(path, np.ascontiguousarray(labels))
         return
     largest = int(labels.max())
     if suffix == ".png" and largest > _MOST_IN_16_BITS:
@@ -71,18 +70,20 @@ def label_type(n_classes: int | None) -> tuple[np.dtype[Any], Array | None]:
     return np.min_scalar_type(n_classes), palette(n_classes)
 
 
-def _write_png(path: Path, values: Array, colours: Array | None, image: Image) -> None:
-    import PIL.Image
+def _write_npy(path: Path, labels: Array) -> None:
+    """`np.save` misses a disk that fills in the last block."""
+    with path.open("wb") as file:
+        npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(labels))
+        file.write(labels.data)
 
+
+def _write_png(path: Path, values: Array, colours: Array | None, image: Image) -> None:
     if colours is None or values.dtype != np.uint8:
         values, colours = values.astype(np.uint16), None
     if image.georeference is not None:
         write_with_gdal(path, "PNG", values, colours, image.georeference)
-        return
-    picture = PIL.Image.fromarray(values)
-    if colours is not None:
-        picture.putpalette(colours.tobytes())
-    picture.save(path, "PNG", transparency=0, bits=8)
+    else:
+        write_label_png(path, values, colours)
 
 
 def _write_plain_tiff(

@@ -61,16 +61,14 @@ def staged(folder: Path, names: Sequence[str], inputs: Inputs, overwrite: bool) 
         _created(folder),
         tempfile.TemporaryDirectory("", ".partial-", folder) as scratch,
     ):
-        new, old = Path(scratch, "new").absolute(), Path(scratch, "old")
-        new.mkdir()
-        old.mkdir()
+        new = Path(scratch).absolute()  # one folder for new and old, since removing one is slow
         yield new
         written = sorted(new.iterdir(), key=lambda path: path.name == names[-1])
         for path in filter(Path.is_file, new.rglob("*")):
             with path.open("r+b") as file:
                 os.fsync(file.fileno())  # some file systems report a full disk only now
         check_free(folder, names, inputs, overwrite)  # another run may have finished here meanwhile
-        moves = [(path, old / path.name) for path in reversed(_existing(folder, names))]
+        moves = [(path, new / f".old-{n}") for n, path in enumerate(reversed(_existing(folder, names)))]
         _move_all([*moves, *((path, folder / path.name) for path in written)])
 
 

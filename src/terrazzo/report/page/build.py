@@ -3,9 +3,10 @@
 import base64
 import hashlib
 import json
+import operator
 import shlex
 import string
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -14,11 +15,12 @@ import numpy as np
 from terrazzo.core.arrays import Array
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.core.threads import map_threads
 from terrazzo.features.base import Feature
 from terrazzo.methods.base import Layers
 from terrazzo.methods.hierarchy.layers import TreeLayers
+from terrazzo.report.encoding import picture_address
 from terrazzo.report.histogram import most_telling, resolved_histograms
-from terrazzo.report.notebook import picture_address
 from terrazzo.report.page.pieces import Pieces, Record, packed
 from terrazzo.report.palette import palette
 from terrazzo.report.shading import appearance
@@ -88,15 +90,19 @@ def _detail(
     views = choose_views(image, None, 1, side)
     rgb = appearance(image, views, feature)
     pieces = Pieces(image, views, rgb, bands, most)
-    tree = None
-    if isinstance(run.layers, TreeLayers):
-        tree = pieces.of_tree(run.layers, run.parameters.get("min_size"))
+    layers, min_size = run.layers, run.parameters.get("min_size")
+    parts: list[Callable[[], Any]] = [
+        lambda: pieces.of_tree(layers, min_size) if isinstance(layers, TreeLayers) else None,
+        lambda: pieces.of_result(partition),
+        lambda: picture_address(rgb),
+    ]
+    tree, saved, picture = map_threads(operator.call, parts)
     return {
-        "picture": picture_address(rgb),
+        "picture": picture,
         "height": rgb.shape[0],
         "width": rgb.shape[1],
         "cuts": [("zyx"[across], position) for across, position, _, _ in views if across is not None],
-        "saved": pieces.of_result(partition),
+        "saved": saved,
         "tree": tree,
     }
 
