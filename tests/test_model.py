@@ -97,3 +97,9 @@ def test_a_model_outlines_blurred_objects_as_a_direct_run_does():
     image = rng.normal(ndimage.gaussian_filter(100.0 * spots, 2.5), 1.5)
     direct, applied = tz.segment(image, n_classes=2), tz.segment(image, model=tz.fit(image, n_classes=2))
     assert tz.metrics.matched_accuracy(applied.classes, direct.classes) > 0.985
+
+
+def test_settings_given_as_arrays_are_saved_and_loaded(tmp_path):
+    method = tz.GT(bin_size=np.array([4.0, 5.0, 6.0]))
+    tz.fit([photo()[0]], method=method, n_classes=3).save(tmp_path / "model.json")
+    assert list(tz.load_model(tmp_path / "model.json").method.bin_size) == [4, 5, 6]

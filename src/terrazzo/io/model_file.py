@@ -5,7 +5,7 @@ import hashlib
 import json
 import math
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import UnionType
 from typing import Any
@@ -87,24 +87,24 @@ def _decoded(value: Any, types: Mapping[str, type]) -> Any:
         if np.dtype(str(value["dtype"])).kind not in "biuf":
             raise TypeError(f"an array of {value['dtype']}")
         with np.errstate(all="raise", under="ignore"):
-            array = np.array(value["values"], value["dtype"]).reshape(value["shape"])
-        if not np.isfinite(array).all():
-            raise ValueError("an array with NaN or infinity")
-        return array
+            return np.array(value["values"], value["dtype"]).reshape(value["shape"])
     kind, fields = types[value["type"]], {key: _decoded(item, types) for key, item in value["fields"].items()}
     for name, hint in typing.get_type_hints(kind).items():
-        if name in fields and not _is_of(fields[name], hint):
+        # A class that checks its own fields may take more than it declares.
+        if name in fields and not hasattr(kind, "__post_init__") and not _is_of(fields[name], hint):
             raise TypeError(f"{name}={fields[name]!r} in {kind.__name__}")
     return kind(**fields)
 
 
 def _is_of(value: Any, hint: Any) -> bool:
-    """Whether a value suits a field's annotation. What a sequence holds is for its class to check."""
+    """Whether a value suits a field's annotation."""
     origin = typing.get_origin(hint)
     if origin in (UnionType, typing.Union):
         return any(_is_of(value, option) for option in typing.get_args(hint))
     if hint is float:
         return isinstance(value, int | float) and math.isfinite(value)
     if hint is bool:
-        return value in (0, 1)
+        return not isinstance(value, np.ndarray)
+    if origin in (np.ndarray, Sequence) and isinstance(value, np.ndarray):
+        return bool(np.isfinite(value).all())
     return hint is Any or not isinstance(origin or hint, type) or isinstance(value, origin or hint)
