@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from results import photo
 from scipy import ndimage
 from support import same_partition
 
