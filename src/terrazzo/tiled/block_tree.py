@@ -11,7 +11,7 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.partition import Partition
 from terrazzo.core.sample import sample_places
 from terrazzo.methods.base import Request
-from terrazzo.methods.hierarchy.classes.areas import neighbours_of
+from terrazzo.methods.hierarchy.classes.glimpse import neighbours_of
 from terrazzo.methods.hierarchy.costs import Context
 from terrazzo.methods.hierarchy.layers import TreeLayers
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
@@ -30,6 +30,7 @@ class Glimpse(NamedTuple):
 
     pieces: Labels  # that each lies in
     values: Array  # (channels, 2, n): of each, and of a neighbour
+    positions: Array  # (n, 2), in the block
 
     @classmethod
     def of(cls, pieces: Labels, planes: Array, n_valid: int, seed: int) -> "Glimpse":
@@ -37,7 +38,9 @@ class Glimpse(NamedTuple):
         valid = pieces > 0
         places = sample_places(valid, math.ceil(_GLIMPSE * int(np.count_nonzero(valid)) / n_valid), seed)
         rows, columns = np.divmod([places, neighbours_of(places, valid[None])], pieces.shape[1])
-        return cls(pieces[rows[0], columns[0]], planes[:, rows, columns])
+        return cls(
+            pieces[rows[0], columns[0]], planes[:, rows, columns], np.column_stack([rows[0], columns[0]])
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,10 @@ class BlockTree:
         sheet = Sheet(np.ascontiguousarray(pixels[:, None]), None, scene.sheet.steps)
         sizes = graph.nodes.moments[:, SIZE].copy()
         tree = Tree.of(np.stack([owners, owners]), graph.edges, merges, sizes, sources)
-        scene = replace(scene, full=sheet, sheet=sheet, is_sample=True)
+        positions = np.concatenate(
+            [glimpse.positions + [span.start for span in block.window] for block, glimpse in glimpsed]
+        )
+        scene = replace(scene, full=sheet, sheet=sheet, sampled_at=np.pad(positions, [(0, 0), (1, 0)]))
         return cls(
             graph._replace(extras=[]), TreeLayers(tree, graph.nodes, graph.edges, scene, context), floor
         )

@@ -9,7 +9,7 @@ from terrazzo.core.arrays import Labels
 from terrazzo.core.field import Field
 from terrazzo.methods.base import Request
 from terrazzo.methods.counts import MOST_SHADES, group_by_means, merge_alike
-from terrazzo.methods.hierarchy.classes.areas import sum_rows
+from terrazzo.clustering.groups import group_sums
 from terrazzo.methods.kmeans import Centres, KMeans
 from terrazzo.regions.components import in_scan_order
 from terrazzo.regions.merging import Nodes
@@ -52,13 +52,13 @@ def conformed_on_blocks(fields: Fields, graph: Graph, request: Request, spooled:
 def united(graph: Graph, classes: Labels) -> Graph:
     """The graph of the connected areas of equal class, given each node's. It keeps no histograms."""
     groups, keys = graph.areas_of(classes)
-    nodes = Nodes(sum_rows(graph.nodes.moments, groups, len(keys)), np.empty((len(keys), 0), np.float32))
+    nodes = Nodes(group_sums(graph.nodes.moments, groups, len(keys)), np.empty((len(keys), 0), np.float32))
     return Graph(renumbered(graph.blocks, groups), keys, nodes, contracted(graph.edges, groups), graph.extras)
 
 
 def _grouped(graph: Graph, labels: Labels, k: int, seed: int) -> Labels:
     """The group of each label, given each node's label."""
-    return group_by_means(sum_rows(graph.nodes.moments, labels, int(labels.max()) + 1)[1:], k, seed)
+    return group_by_means(group_sums(graph.nodes.moments, labels, int(labels.max()) + 1)[1:], k, seed)
 
 
 def _split(fields: Fields, graph: Graph, request: Request, spooled: bool) -> Graph:

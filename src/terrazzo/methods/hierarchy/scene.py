@@ -57,7 +57,9 @@ class Scene:
     area: float  # what one pixel counts for, in pixels of a reference photograph
     is_view: bool
     seed: int
-    is_sample: bool = False  # if so, the sheet's first row is sampled pixels, and its second their neighbours
+    is_map: bool
+    # If given, the (n, 3) positions of sampled pixels: the sheet's first row, above their neighbours.
+    sampled_at: Array | None = None
 
     @classmethod
     def of(cls, field: Field, seed: int) -> "Scene":
@@ -78,7 +80,11 @@ class Scene:
         area = min(REFERENCE_PIXELS / extent, _MOST_ENLARGEMENT)
         area = area if field.is_view else 1.0 if field.is_map else max(area, 1.0)
         noise = float(np.linalg.norm(sample_of(sheet.planes, sheet.valid, seed).noise))
-        return cls(full, sheet, factor, gains, noise, area, field.is_view, seed)
+        return cls(full, sheet, factor, gains, noise, area, field.is_view, seed, field.is_map)
+
+    @property
+    def has_spectra(self) -> bool:
+        return len(self.gains) > 3
 
     @property
     def is_volume(self) -> bool:

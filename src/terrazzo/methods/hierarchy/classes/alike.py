@@ -5,20 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from terrazzo.clustering.groups import group_means, group_sums
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.blas import serial_blas
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import inline, step
-from terrazzo.methods.hierarchy.classes.areas import (
-    FLAT,
-    Areas,
-    class_means,
-    has_texture,
-    prototypes_of,
-    sum_rows,
-)
+from terrazzo.methods.hierarchy.classes.areas import FLAT, Areas, has_texture, prototypes_of
 from terrazzo.methods.hierarchy.classes.blends import without_blends
-from terrazzo.methods.hierarchy.classes.shading import TOUCHING_GAIN, shading_gains
+from terrazzo.methods.hierarchy.classes.glimpse import Glimpse
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.components import in_scan_order, merged_groups
@@ -32,6 +26,9 @@ _GAP = 30.0  # the squared distance, in variances of regions around their class,
 _WIDEST = 0.25  # of the variance between all regions: the squared distance that always parts classes
 _RUNG = 0.5
 _FEW_PIXELS = 50  # the variance of fewer is not believed to be below the noise's
+_DRIFT, _CHANCE_DRIFT = 2.5, 0.04  # a plane shows shading if it drifts so many times more than most do
+_REACH = 30.0  # of that drift: the differences between distant regions that shading may explain
+_TOUCHING_GAIN = 8.0  # light changes slowly, so between regions that touch it explains so many times less
 
 
 class _Limits(NamedTuple):
@@ -49,17 +46,17 @@ def classes_of_regions(regions: Labels, leaves: Nodes, edges: Edges, groups: Lab
     if groups.max() == 1:
         return np.arange(2, dtype=np.int32)
     areas = Areas.of(leaves, groups, has_texture(scene))
-    gains, kept = shading_gains(regions, areas, scene)
+    gains, kept = _shading_gains(regions, areas, scene)
     unshaded = areas._replace(means=areas.means * gains, variances=areas.variances * kept)
     points = unshaded.points()
     sets = prototypes_of(points, areas.sizes, _PROTOTYPES, scene.seed) + 1
     squares = np.einsum("ij,ij->i", points, points) + unshaded.variances
     rows = np.column_stack([np.ones_like(squares), np.zeros_like(squares), squares, points])
-    moments = sum_rows(rows * areas.sizes[:, None], sets, int(sets.max()) + 1)
+    moments = group_sums(rows * areas.sizes[:, None], sets, int(sets.max()) + 1)
     pairs = _all_pairs(sets[groups[edges.ends] - 1], len(moments))
     # Variances are summed over the planes, while two means differ along one line.
     overlap = (_VIEW_OVERLAP if scene.is_view else _OVERLAP) / len(gains) ** 0.3
-    limits = _Limits(scene.noise**2, overlap, 0.0, np.minimum(TOUCHING_GAIN, 1 / gains) ** 2 - 1)
+    limits = _Limits(scene.noise**2, overlap, 0.0, np.minimum(_TOUCHING_GAIN, 1 / gains) ** 2 - 1)
     widest = _WIDEST * _scatter(points, areas.sizes, np.zeros_like(sets))
     # Where regions vary without gaps, as fields do, each round finds classes wider and tolerates more.
     while True:
@@ -72,9 +69,26 @@ def classes_of_regions(regions: Labels, leaves: Nodes, edges: Edges, groups: Lab
         limits = limits._replace(tolerance=wider)
 
 
+def _shading_gains(regions: Labels, areas: Areas, scene: Scene) -> tuple[Array, float]:
+    """For each plane 1, or less if it drifts within regions while the others stay put.
+
+    Also give the share of the regions' variance that is left under these gains.
+    """
+    if not scene.has_spectra:  # only spectra say enough without their brightness
+        return np.ones(len(scene.gains)), 1.0
+    places, pairs, _ = Glimpse.of(scene, 4096)
+    residuals, beside = pairs - areas.means[regions.take(places[0]) - 1]
+    # Neighbours fall on the same side of their region's mean only as far as it is not noise that moves them.
+    drifts = np.mean(np.sign(residuals.round(2) * beside.round(2)), axis=0)
+    shaded = drifts > _DRIFT * max(float(np.median(drifts)), _CHANCE_DRIFT)
+    within = np.quantile(abs(residuals), 0.85, axis=0) + 1e-3
+    gains = np.where(shaded, np.minimum(1, max(scene.noise, FLAT**0.5) / (_REACH * within)), 1)
+    return gains, float(np.sum((gains * within) ** 2) / np.sum(within**2))
+
+
 def _scatter(points: Array, sizes: Array, classes: Labels) -> float:
     """The variance of the points around the means of their classes."""
-    apart = points - class_means(points, classes, sizes)[classes]
+    apart = points - group_means(points, classes, sizes)[classes]
     return float(np.einsum("ij,ij->i", apart, apart) @ sizes / sizes.sum())
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from terrazzo.clustering.groups import group_sums
 from terrazzo.clustering.kmeans import fit_centres, nearest_centre
-from terrazzo.core.arrays import Array, Labels, Mask
-from terrazzo.core.jit import kernel
+from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.sample import sample_places
 from terrazzo.methods.hierarchy.costs import COLOUR_WORDS
 from terrazzo.methods.hierarchy.scene import Scene
@@ -28,13 +28,13 @@ class Areas(NamedTuple):
     @classmethod
     def of(cls, leaves: Nodes, groups: Labels, with_texture: bool) -> "Areas":
         count = int(groups.max()) + 1
-        moments = sum_rows(leaves.moments, groups, count)[1:]
+        moments = group_sums(leaves.moments, groups, count)[1:]
         sizes = moments[:, SIZE]
         means = moments[:, MEANS:] / sizes[:, None]
         variances = np.maximum(moments[:, SQUARES] / sizes - np.einsum("ij,ij->i", means, means), 0)
-        if not with_texture:
-            return cls(sizes, means, variances, np.empty((count - 1, 0)))
-        words = sum_rows(leaves.roots[:, COLOUR_WORDS:] ** 2 * leaves.moments[:, [SIZE]], groups, count)[1:]
+        words = group_sums(textures_of(leaves, with_texture) ** 2 * leaves.moments[:, [SIZE]], groups, count)[
+            1:
+        ]
         return cls(sizes, means, variances, np.sqrt(words / sizes[:, None]))
 
     def points(self) -> Array:
@@ -47,58 +47,12 @@ class Areas(NamedTuple):
 
 def has_texture(scene: Scene) -> bool:
     """Whether texture should tell classes apart. One plane's says little of many bands or slices."""
-    return len(scene.gains) <= 3 and not scene.is_volume
+    return not (scene.has_spectra or scene.is_volume)
 
 
-class Glimpse(NamedTuple):
-    """The bounded sample of pixels from which classes are learned."""
-
-    places: Array  # flat indices
-    pixels: Array  # (n, channels)
-    neighbours: Array  # the place of a valid pixel next to each, or else its own
-
-    @classmethod
-    def of(cls, scene: Scene, size: int) -> "Glimpse":
-        valid = scene.full.valid
-        places = sample_places(valid[:, :1] if scene.is_sample else valid, size, scene.seed)
-        neighbours = places + valid.shape[2] if scene.is_sample else neighbours_of(places, valid)
-        return cls(places, pixels_at(scene, places), neighbours)
-
-
-def neighbours_of(places: Array, valid: Mask) -> Array:
-    """The flat place of a valid pixel next to each, along the axes in turn; or else its own."""
-    _, rows, columns = valid.shape
-    strides = np.array([1, columns, rows * columns][: 3 if min(valid.shape) > 1 else 2])
-    neighbours = np.minimum(places + strides[np.arange(len(places)) % len(strides)], valid.size - 1)
-    return np.where(valid.reshape(-1)[neighbours], neighbours, places)
-
-
-def pixels_at(scene: Scene, places: Array) -> Array:
-    """(n, channels) values at flat places of the full image, in the units of the leaves' moments."""
-    sheet, gains = (scene.sheet, 1.0) if scene.factor == 1 else (scene.full, scene.gains)
-    pixels = sheet.planes.reshape(len(sheet.planes), -1).take(places, axis=1).T * gains
-    return np.ascontiguousarray(pixels, np.float64)
-
-
-def sum_rows(rows: Array, groups: Array, count: int) -> Array:
-    """The sum of the rows in each of `count` groups."""
-    return _sum_rows(np.ascontiguousarray(rows, np.float64), groups.astype(np.int32, copy=False), count)
-
-
-def class_means(rows: Array, classes: Labels, weights: Array | None = None) -> Array:
-    """The mean row of each class up to the highest; 0 for one without rows."""
-    totals = np.bincount(classes, weights)
-    sums = sum_rows(rows if weights is None else rows * weights[:, None], classes, len(totals))
-    return sums / np.maximum(totals, 1)[:, None]
-
-
-@kernel
-def _sum_rows(rows: Array, groups: Labels, count: int) -> Array:
-    sums = np.zeros((count, rows.shape[1]))
-    for row in range(len(rows)):
-        for column in range(rows.shape[1]):
-            sums[groups[row], column] += rows[row, column]
-    return sums
+def textures_of(leaves: Nodes, wanted: bool) -> Array:
+    """The square roots of the leaves' histograms of texture; no columns unless they are `wanted`."""
+    return leaves.roots[:, COLOUR_WORDS:] if wanted else leaves.roots[:, :0]
 
 
 def prototypes_of(points: Array, sizes: Array, count: int, seed: int) -> Labels:

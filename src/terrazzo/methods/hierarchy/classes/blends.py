@@ -1,37 +1,60 @@
-"""Small regions that straddle a boundary are not a kind of their own."""
+"""What only mixes two kinds is not a kind of its own."""
 
 import numpy as np
 
+from terrazzo.clustering.groups import group_means
 from terrazzo.core.arrays import Array, Labels
-from terrazzo.methods.hierarchy.classes.areas import FLAT, Areas, class_means
+from terrazzo.methods.hierarchy.classes.areas import FLAT, Areas
 
 _LARGEST = 400  # pixels; a larger region that mixes two classes is a pattern
+_NEARNESS = 0.05  # of all the mixtures on one line, the one nearest another centre goes first
 
 
 def without_blends(areas: Areas, classes: Labels) -> Labels:
-    """The areas' classes, where one that only mixes two others has joined the greater part of the mixture."""
+    """The areas' classes, where one that only straddles two others has joined the one it has more of."""
     classes = np.unique(classes, return_inverse=True)[1].astype(np.int32)
     means, variances, sizes = (
-        class_means(rows, classes, areas.sizes)
+        group_means(rows, classes, areas.sizes)
         for rows in (areas.means, areas.variances[:, None] + FLAT, areas.sizes[:, None])
     )
-    distances = np.array([np.sum((means - mean) ** 2, axis=1) for mean in means])
-    targets = np.arange(len(means), dtype=np.int32)
+    distances, targets = _squared_distances(means), np.arange(len(means), dtype=np.int32)
     for index in np.argsort(variances[:, 0]):
-        pure = np.flatnonzero(4 * variances < variances[index])
+        pure, variance = np.flatnonzero(4 * variances < variances[index]), variances[index, 0]
         if sizes[index, 0] <= _LARGEST and len(pure) > 1:
-            misfits = _misfits(distances[np.ix_(pure, pure)], distances[index, pure], variances[index, 0])
+            between = distances[np.ix_(pure, pure)]
+            shares, aside = _mixtures(between, distances[index, pure])
+            misfits = (4 * aside + abs(shares * (1 - shares) * between - variance)) / variance
+            misfits[shares > 0.5] = np.inf
             if misfits.min() < 0.5:
                 targets[index] = targets[pure[misfits.min(axis=1).argmin()]]
     return targets[classes]
 
 
-def _misfits(between: Array, away: Array, variance: float) -> Array:
-    """How badly each class, with a smaller share of each other, explains a mean and its variance.
+def purest(centres: Array, sizes: Array, k: int) -> Array:
+    """The `k` centres that are left when those are dropped that two others best mix to."""
+    distances, sizes, kept = _squared_distances(centres), sizes.copy(), list(range(len(centres)))
 
-    `between` holds the squared distances between the classes, and `away` those from the mean.
+    def loss(index: int) -> float:
+        others = [other for other in kept if other != index]
+        away = distances[index, others]
+        shares, aside = _mixtures(distances[np.ix_(others, others)], away)
+        off_line = aside[(shares >= 0) & (shares <= 1)].min()
+        return float(sizes[index] * (off_line + _NEARNESS * away.min()))
+
+    while len(kept) > k:
+        kept.remove(dropped := min(kept, key=loss))
+        sizes[kept[distances[dropped, kept].argmin()]] += sizes[dropped]
+    return centres[kept]
+
+
+def _squared_distances(points: Array) -> Array:
+    return np.array([np.sum((points - point) ** 2, axis=1) for point in points], np.float64)
+
+
+def _mixtures(between: Array, away: Array) -> tuple[Array, Array]:
+    """For each two kinds: the second's share in the mixture nearest a point, and its squared distance.
+
+    `between` holds the squared distances between the kinds, and `away` those from the point.
     """
     shares = (away[:, None] - away + between) / (2 * between + 1e-9)
-    aside = abs(away[:, None] - shares**2 * between)
-    misfits = (4 * aside + abs(shares * (1 - shares) * between - variance)) / variance
-    return np.where(shares <= 0.5, misfits, np.inf)
+    return shares, abs(away[:, None] - shares**2 * between)

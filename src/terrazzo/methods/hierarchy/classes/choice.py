@@ -2,42 +2,55 @@
 
 import numpy as np
 
-from terrazzo.core.arrays import Array, Labels
-from terrazzo.methods.hierarchy.classes.areas import FLAT, Glimpse, class_means, pixels_at
-from terrazzo.methods.hierarchy.classes.tones import Tones
+from terrazzo.clustering.groups import group_means
+from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.methods.hierarchy.classes.areas import FLAT
+from terrazzo.methods.hierarchy.classes.glimpse import Glimpse
+from terrazzo.methods.hierarchy.classes.painters import TonePainter
 from terrazzo.methods.hierarchy.scene import Scene
 
-_SPECKLE_COST = 3.0  # nats for each pixel whose next neighbour is in another class
-_VIEW_SPECKLE_COST = 20.0  # a photo's grain is never what its classes are wanted for
-_TEXTURE_WEIGHT = 1.5
-# Tissues interleave as finely as a texture's tones, and a volume's textures are seen in its slices alone.
-_VOLUME_SPECKLE_COST = 1.6
+_TEXTURE_WEIGHT = 0.75
+_FINER = 2.5  # areas group spectra better, unless tones show so many times the boundaries
+
+# Nats for a pixel whose next neighbour is in another class.
+_MOST_COST = 20.0
+_SHARPNESS_COST = 0.021
+_VOLUME_COST = 1.6  # tissues interleave as finely as a texture's tones
+_COST_PER_MATERIAL = 0.2  # a few classes of spectra are materials, which mingle; many are uses of land
 
 
 def tones_fit_better(
-    tones: Tones,
-    leaves: Labels,
-    classes: Labels,
-    scene: Scene,
-    glimpse: Glimpse,
-    textures: Array,
-    scale: float,
+    painter: TonePainter, areas: Labels, glimpse: Glimpse, textures: Array, scene: Scene
 ) -> bool:
-    """Than the leaves' `classes`. `textures` has the histogram around each glimpsed pixel."""
-    own_areas, next_areas = (classes[leaves.take(places)] for places in (glimpse.places, glimpse.neighbours))
-    own_tones, next_tones = tones.label(glimpse.pixels.T), tones.label(pixels_at(scene, glimpse.neighbours).T)
-    more_classes = np.count_nonzero(np.bincount(own_tones)) - int(classes.max())
-    cost = _VIEW_SPECKLE_COST * scene.factor if scene.is_view else _SPECKLE_COST
+    """Than `areas`, the (2, n) classes of the glimpse's pairs. `textures` has a histogram for each pair."""
+    tones, even, gains = painter.label_glimpse(glimpse)
+    parted, rough = areas[0] != areas[1], np.mean(tones[0] != tones[1])
+    if scene.has_spectra and rough < _FINER * parted.mean():
+        return False
+    by_areas = _nats(glimpse.pixels, 1.0, textures, areas[0])
+    if painter.lighting is not None:  # what the correction explains is not the tones' doing
+        by_areas = min(by_areas, _nats(even, gains, textures, areas[0]))
+    gain = by_areas - _nats(even, gains, textures, tones[0])
+    cost = _boundary_cost(glimpse, parted, len(painter.tones.centres), scene) * painter.scale
+    return bool(gain > cost * (rough - parted.mean()))
+
+
+def _boundary_cost(glimpse: Glimpse, parted: Mask, k: int, scene: Scene) -> float:
+    """Dear where the areas have few boundaries and sharp ones, for then the image is truly made of areas."""
     if scene.is_volume:
-        cost, textures = _VOLUME_SPECKLE_COST, textures[:, :0]
-    gain = _nats(glimpse.pixels, textures, own_areas) - _nats(glimpse.pixels, textures, own_tones)
-    speckle = np.mean(own_tones != next_tones) - np.mean(own_areas != next_areas)
-    return bool(more_classes > 0 if more_classes else gain > cost * scale * speckle)
+        return _VOLUME_COST
+    if scene.has_spectra:
+        return _COST_PER_MATERIAL * k
+    cost, steps = _MOST_COST, np.linalg.norm(glimpse.pairs[1] - glimpse.pairs[0], axis=1)
+    if steps[parted].any():
+        sharpness = steps[parted].mean() / steps.mean()
+        cost = _SHARPNESS_COST * np.log(max(k, 3)) * sharpness / parted.mean()
+    return min(cost, _MOST_COST * scene.factor)
 
 
-def _nats(pixels: Array, textures: Array, classes: Labels) -> float:
+def _nats(pixels: Array, gains: Array | float, textures: Array, classes: Labels) -> float:
     """What it takes to describe a pixel, and the texture around it, once its class is known."""
-    misfit = np.linalg.norm(pixels - class_means(pixels, classes)[classes], axis=1).mean()
-    words = class_means(textures, classes)
+    misfit = np.linalg.norm((pixels - group_means(pixels, classes)[classes]) * gains, axis=1).mean()
+    words = group_means(textures, classes)
     surprise = -(words * np.log(words + 1e-9)).sum(axis=1) @ np.bincount(classes) / len(classes)
     return float(np.log(misfit + FLAT) + _TEXTURE_WEIGHT * surprise)

@@ -12,13 +12,13 @@ from terrazzo.core.partition import Partition
 from terrazzo.core.relabelling import relabel
 from terrazzo.methods.base import Request
 from terrazzo.methods.counts import conform
-from terrazzo.methods.hierarchy.classes.areas import Areas, Glimpse, has_texture
+from terrazzo.methods.hierarchy.classes.areas import FLAT, Areas, has_texture, textures_of
 from terrazzo.methods.hierarchy.classes.choice import tones_fit_better
+from terrazzo.methods.hierarchy.classes.glimpse import Glimpse, detailed_sheet
 from terrazzo.methods.hierarchy.classes.leaves import reconsider_leaves
-from terrazzo.methods.hierarchy.classes.outlines import outline_areas, outline_tones, steadied
+from terrazzo.methods.hierarchy.classes.painters import AreaPainter, TonePainter
 from terrazzo.methods.hierarchy.classes.surfaces import MOST_GAUSSIANS, group_areas
 from terrazzo.methods.hierarchy.classes.tones import Tones
-from terrazzo.methods.hierarchy.costs import COLOUR_WORDS
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
 from terrazzo.methods.kmeans import KMeans
 from terrazzo.regions.adjacency import Edges
@@ -30,13 +30,13 @@ from terrazzo.regions.tree import Tree
 _GLIMPSE = 32768  # pixels
 _FEWEST_AREAS = 36  # from which classes are formed
 _BORDER_COST = 6.0  # nats for each face of a boundary between areas of different classes
+_LEAF_COST, _TEXTURED_LEAF_COST = 3.0, 7.0  # the same between leaves, which are too small to show a texture
 _SMALL_IMAGE = 20_000  # pixels; in a smaller map, the full cost would outweigh all that its pixels say
-_LEAF_BORDER_COST, _TEXTURED_LEAF_BORDER_COST = 3.0, 7.0  # one leaf is too small to show a texture
 
 
 @dataclass(frozen=True, eq=False)
 class ClassCounter:
-    """Meets a request that has `n_classes`, given each leaf's region in the cut for that request."""
+    """Meets a request that has `n_classes`. `groups` is each leaf's region in the cut for that request."""
 
     tree: Tree
     nodes: Nodes
@@ -49,14 +49,10 @@ class ClassCounter:
         request, leaves = self.request, self.tree.leaves
         if request.n_regions:
             return Partition.classified(relabel(leaves, groups), self._group(groups, k, 0.0))
-        enough = max(round(_FEWEST_AREAS / request.scale**2), 2 * k)
-        if groups.max() < enough:
-            groups = self.tree.groups(count=min(enough, len(groups)), min_size=request.min_size)
-        classes = self._group(groups, k, _BORDER_COST)[groups]
-        if k == 1:
-            return partition_of(relabel(leaves, classes))
-        mask = self.scene.full.valid.reshape(leaves.shape)
-        found: Partition = ClassMap(self._class_map(classes, k).reshape(-1), k + 1, mask)
+        classes, sheet = self.leaf_classes(groups, k), detailed_sheet(self.scene)
+        painter = self.painter(classes, k, sheet)
+        painted = painter.paint(sheet, leaves) if isinstance(painter, AreaPainter) else painter.paint(sheet)
+        found: Partition = ClassMap(painted.reshape(-1), k + 1, sheet.valid.reshape(leaves.shape))
         if found.n_classes < k:  # the image has few values, or the others are too rare for the sample
             by_pixels = KMeans().apply(self._field, request).partition
             found = by_pixels if by_pixels.n_classes >= found.n_classes else found
@@ -66,44 +62,54 @@ class ClassCounter:
                 return partition_of(relabel(leaves, classes))
         return found
 
+    @serial_blas()
+    def leaf_classes(self, groups: Labels, k: int) -> Labels:
+        """The class of each leaf, if classes are sets of whole areas."""
+        enough = max(round(_FEWEST_AREAS / self.request.scale**2), 2 * k)
+        if groups.max() < enough:
+            groups = self.tree.groups(count=min(enough, len(groups)), min_size=self.request.min_size)
+        return self._group(groups, k, _BORDER_COST)[groups]
+
+    @serial_blas()
+    def painter(self, classes: Labels, k: int, example: Sheet) -> AreaPainter | TonePainter:
+        """For the leaves' `classes`, or for tones if they do better. `example` is as for `steadied`."""
+        scene, glimpse, scale = self.scene, self._glimpse, self.request.scale
+        if k == 1:
+            return AreaPainter(classes, None, scale)
+        by_tones, areas = TonePainter.learn(glimpse, k, scale, scene), classes[self._owners]
+        textures = textures_of(self.nodes, has_texture(scene))[self._owners[0]] ** 2
+        more = len(by_tones.tones.centres) - int(classes.max())
+        if more > 0 or (more == 0 and tones_fit_better(by_tones, areas, glimpse, textures, scene)):
+            return by_tones.steadied(example, scene)
+        if scene.is_view:  # a photo's surfaces are too varied for a Gaussian, and its leaves follow its edges
+            return AreaPainter(classes, None, scale)
+        if k <= MOST_GAUSSIANS:
+            classes = self._reconsidered(classes)
+        means = Areas.of(self.nodes, classes, False).means
+        variances = np.mean((glimpse.pixels - means[classes[self._owners[0]] - 1]) ** 2, axis=0) + FLAT
+        return AreaPainter(classes, Tones.around(means, variances), scale)
+
     def _group(self, groups: Labels, k: int, border_cost: float) -> Labels:
         """The class of each group number."""
-        areas = Areas.of(self.nodes, groups, has_texture(self.scene))
-        borders, owners = self._borders(groups, border_cost), groups[self._glimpsed_leaves] - 1
-        found = group_areas(areas, borders, self._glimpse, owners, k, self.scene)
+        areas, borders = (
+            Areas.of(self.nodes, groups, has_texture(self.scene)),
+            self._borders(groups, border_cost),
+        )
+        found = group_areas(areas, borders, self._glimpse.pixels, groups[self._owners[0]] - 1, k, self.scene)
         return in_scan_order(np.concatenate([[0], found]))
 
-    def _class_map(self, classes: Labels, k: int) -> Labels:
-        """The class of each pixel, from that of each leaf."""
-        scene, glimpse, scale = self.scene, self._glimpse, self.request.scale
-        tones = Tones.fit(glimpse.pixels, k, scene.seed)
-        textures = self.nodes.roots[self._glimpsed_leaves, COLOUR_WORDS:] ** 2
-        if tones_fit_better(tones, self.tree.leaves, classes, scene, glimpse, textures, scale):
-            sheet = steadied(self._sheet, tones, scene.noise)
-            if sheet is not self._sheet:
-                pixels = sheet.planes.reshape(len(sheet.planes), -1)[:, glimpse.places].T
-                tones = Tones.fit(pixels.astype(np.float64), k, scene.seed)
-            return outline_tones(sheet, tones, scale)
-        if scene.is_view:  # a photo's surfaces are too varied for a Gaussian, and its leaves follow its edges
-            return relabel(self.tree.leaves, classes)
-        if k <= MOST_GAUSSIANS:
-            own = np.arange(len(classes), dtype=np.int32)
-            borders = self._borders(
-                own, _TEXTURED_LEAF_BORDER_COST if has_texture(scene) else _LEAF_BORDER_COST
-            )
-            leaves, owners = Areas.of(self.nodes, own, False), self._glimpsed_leaves - 1
-            classes = np.insert(
-                reconsider_leaves(leaves, classes[1:] - 1, borders, glimpse, owners) + 1, 0, 0
-            )
-        surfaces = Areas.of(self.nodes, classes, False)
-        residuals = glimpse.pixels - surfaces.means[classes[self._glimpsed_leaves] - 1]
-        by_areas = relabel(self.tree.leaves, classes).reshape(self._sheet.planes.shape[1:])
-        return outline_areas(self._sheet, by_areas, Tones.around(surfaces.means, residuals), scale)
+    def _reconsidered(self, classes: Labels) -> Labels:
+        own = np.arange(len(classes), dtype=np.int32)
+        borders = self._borders(own, _TEXTURED_LEAF_COST if has_texture(self.scene) else _LEAF_COST)
+        leaves, owners = Areas.of(self.nodes, own, False), self._owners[0] - 1
+        moved = reconsider_leaves(leaves, classes[1:] - 1, borders, self._glimpse.pixels, owners)
+        return np.insert(moved + 1, 0, 0)
 
     def _borders(self, groups: Labels, cost: float) -> Edges:
         """The edges between groups, numbered from 0, with what each costs as a boundary between classes."""
-        cost *= self.request.scale * self.scene.factor / self.scene.area**0.5
-        cost *= min(1.0, self.tree.leaves.size / _SMALL_IMAGE) ** 0.5 if self.scene.area == 1 else 1.0
+        scene, pixels = self.scene, self.tree.leaves.size
+        cost *= self.request.scale * scene.factor / scene.area**0.5
+        cost *= min(1.0, pixels / _SMALL_IMAGE) ** 0.5 if scene.area == 1 else 1.0
         return Edges(groups[self.edges.ends] - 1, self.edges.sums[:, :1] * np.float32(cost))
 
     @cached_property
@@ -111,16 +117,9 @@ class ClassCounter:
         return Glimpse.of(self.scene, _GLIMPSE)
 
     @cached_property
-    def _glimpsed_leaves(self) -> Labels:
+    def _owners(self) -> Labels:
+        """(2, n): the leaves of the glimpse's pairs."""
         return np.take(self.tree.leaves, self._glimpse.places)
-
-    @cached_property
-    def _sheet(self) -> Sheet:
-        """At full resolution, in the units of the leaves' moments."""
-        scene = self.scene
-        if scene.factor == 1:
-            return scene.sheet
-        return scene.full.holding(scene.full.planes * scene.gains[:, None, None, None])
 
     @cached_property
     def _field(self) -> Field:

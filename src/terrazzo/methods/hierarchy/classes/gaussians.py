@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from terrazzo.clustering.groups import group_sums
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import inline
-from terrazzo.methods.hierarchy.classes.areas import FLAT, sum_rows
+from terrazzo.methods.hierarchy.classes.areas import FLAT
 
 _MOST_AXES = 8
 _PADDING = 0.15  # keeps an even patch from passing for a sharply defined class
@@ -19,8 +20,7 @@ def leading_axes(pixels: Array) -> Array:
 
 def covariances_of(residuals: Array, sets: Labels, count: int) -> Array:
     """The mean outer product of the residuals in each of `count` sets; 0 where a set has none."""
-    axes = residuals.shape[1]
-    sums = np.stack([sum_rows(residuals * residuals[:, [axis]], sets, count) for axis in range(axes)], axis=1)
+    sums = np.stack([group_sums(residuals * column[:, None], sets, count) for column in residuals.T], axis=1)
     return np.asarray(sums / np.maximum(np.bincount(sets, minlength=count), 1)[:, None, None])
 
 

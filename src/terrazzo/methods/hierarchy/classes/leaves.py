@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from terrazzo.clustering.groups import group_means
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import step
-from terrazzo.methods.hierarchy.classes.areas import Areas, Glimpse, class_means
+from terrazzo.methods.hierarchy.classes.areas import Areas
 from terrazzo.methods.hierarchy.classes.gaussians import covariances_of, leading_axes, padded
 from terrazzo.regions.adjacency import Edges
 
@@ -13,17 +14,17 @@ _FITS = 2
 
 
 def reconsider_leaves(
-    leaves: Areas, classes: Labels, borders: Edges, glimpse: Glimpse, owners: Labels
+    leaves: Areas, classes: Labels, borders: Edges, pixels: Array, owners: Labels
 ) -> Labels:
     """Each leaf's class, from 0, by the classes' Gaussians and its borders' cost. No class is emptied."""
-    axes, count = leading_axes(glimpse.pixels), int(classes.max()) + 1
-    pixels, means = glimpse.pixels @ axes, leaves.means @ axes
+    axes, count = leading_axes(pixels), int(classes.max()) + 1
+    pixels, means = pixels @ axes, leaves.means @ axes
     within = covariances_of(pixels - means[owners], np.zeros_like(owners), 1)[0]
     within /= np.trace(within) + 1e-9
     # Neighbours that changed at once could swap for ever, so a scattered half may move in each turn.
     lots = (np.arange(len(classes)) * 0x9E3779B1 >> 12).astype(np.uint8)
     for _ in range(_FITS):
-        centres = class_means(means, classes, leaves.sizes)
+        centres = group_means(means, classes, leaves.sizes)
         covariances = covariances_of(pixels - centres[classes[owners]], classes[owners], count)
         costs = _costs(
             leaves, means, within, centres, padded(covariances, np.bincount(classes, leaves.sizes))

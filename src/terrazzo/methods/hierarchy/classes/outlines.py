@@ -14,7 +14,6 @@ from terrazzo.regions.tree import label_sizes
 
 f32 = np.float32
 _ROUNDS = 4
-_BEARABLE_NOISE = 0.33  # of the distance between the nearest tones
 _BLOCK = 4  # pixels across; more where there are so many classes that their means would outweigh the image
 _REACH = 6.0  # pixels: the deviation of the window in which means are taken
 _ANCHOR = 0.05  # the share of that window from which a class's local mean outweighs its centre
@@ -29,30 +28,12 @@ def outline_areas(sheet: Sheet, classes: Labels, tones: Tones, scale: float) -> 
     return _with_every_class(moved, classes, len(means))
 
 
-def steadied(sheet: Sheet, tones: Tones, noise: float) -> Sheet:
-    """The sheet, smoothed as far as it takes for noise not to carry pixels from one tone to another."""
-    gaps = [
-        np.linalg.norm(tones.centres[:i] - tones.centres[i], axis=1).min()
-        for i in range(1, len(tones.centres))
-    ]
-    bearable = _BEARABLE_NOISE * float(min(gaps, default=np.inf))
-    if noise <= bearable:
-        return sheet
-    planes = sheet.blurred(1.0).planes
-    planes += f32(bearable / noise) ** 2 * (sheet.planes - planes)
-    return sheet.holding(planes)
-
-
-def outline_tones(sheet: Sheet, tones: Tones, scale: float) -> Labels:
-    """Each pixel's class from 1, by its value and then by how the classes look nearby.
+def outline_tones(sheet: Sheet, classes: Labels, tones: Tones, scale: float) -> Labels:
+    """The same, where a pixel is judged by how the classes look nearby.
 
     That puts an outline halfway up the local step, whether the object is dim or bright, and it cancels slow
     changes of light or of a scanner's gain.
     """
-    classes = tones.label(sheet.planes.reshape(len(sheet.planes), -1)).reshape(sheet.planes.shape[1:])
-    classes += 1
-    if sheet.mask is not None:
-        classes *= sheet.mask
     moved, k, axes = classes.copy(), len(tones.centres), max(1, 3 - classes.shape.count(1))
     block = max(_BLOCK, math.ceil((2 * k) ** (1 / axes)))
     for _ in range(_ROUNDS):

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from terrazzo.clustering.codebook import cluster_points
+from terrazzo.clustering.groups import group_means
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import inline, kernel
-from terrazzo.methods.hierarchy.classes.areas import FLAT, Areas, Glimpse, class_means, prototypes_of
+from terrazzo.methods.hierarchy.classes.areas import FLAT, Areas, prototypes_of
 from terrazzo.methods.hierarchy.classes.gaussians import (
     covariances_of,
     entropy_in_place,
@@ -37,25 +38,23 @@ class _Sets(NamedTuple):
     borders: Array  # (sets, sets): the nats that their shared boundary costs
 
 
-def group_areas(
-    areas: Areas, borders: Edges, glimpse: Glimpse, owners: Labels, k: int, scene: Scene
-) -> Labels:
+def group_areas(areas: Areas, borders: Edges, pixels: Array, owners: Labels, k: int, scene: Scene) -> Labels:
     """Each area's class, from 0: `k` of them, unless fewer areas differ.
 
-    `borders` joins rows of `areas` and holds each boundary's cost; `owners` has each glimpsed pixel's row.
+    `borders` joins rows of `areas` and holds each boundary's cost; `owners` has each sampled pixel's row.
     """
     points = areas.points()
     if k > MOST_GAUSSIANS:
         planar, everything = np.ascontiguousarray(points.T, np.float32), np.ones(len(points), bool)
         return cluster_points(planar, everything, k, seed=scene.seed, restarts=1, weights=areas.sizes)[1]
     members = prototypes_of(points, areas.sizes, _PROTOTYPES, scene.seed)
-    sizes, axes = np.bincount(members, areas.sizes), leading_axes(glimpse.pixels)
-    count, means = len(sizes), class_means(areas.means, members, areas.sizes)
-    covariances = covariances_of((glimpse.pixels - means[members[owners]]) @ axes, members[owners], count)
+    sizes, axes = np.bincount(members, areas.sizes), leading_axes(pixels)
+    count, means = len(sizes), group_means(areas.means, members, areas.sizes)
+    covariances = covariances_of((pixels - means[members[owners]]) @ axes, members[owners], count)
     covariances = padded(covariances, sizes, _VIEW_FLOOR if scene.is_view else FLAT)
     first, second = members[borders.ends].T
     shared = np.bincount(first * count + second, borders.sums[:, 0], count * count).reshape(count, count)
-    textures = class_means(areas.textures**2, members, areas.sizes)
+    textures = group_means(areas.textures**2, members, areas.sizes)
     sets = _Sets(sizes, means @ axes, covariances, textures, (shared + shared.T).astype(np.float64))
     return _join_cheapest(sets, k)[members]
 
