@@ -47,10 +47,7 @@ class TonePainter:
             axes, tones = fit_materials(glimpse.pairs, k, scene.seed)
             return cls(tones, scale, axes=axes)
         lighting = None if scene.is_map else fit_lighting(glimpse, k, scene.noise, scene.seed)
-        pixels = (
-            glimpse.pixels if lighting is None else lighting.corrected(glimpse.pixels, glimpse.positions)[0]
-        )
-        return cls(fit_tones(pixels, k, scene.seed), scale, lighting)
+        return cls(fit_tones(_evenly_lit(glimpse, lighting)[0][0], k, scene.seed), scale, lighting)
 
     def steadied(self, example: Sheet, scene: Scene) -> "TonePainter":
         """With as much smoothing as it takes for noise not to carry pixels from one tone to another.
@@ -70,9 +67,7 @@ class TonePainter:
 
     def label_glimpse(self, glimpse: Glimpse) -> tuple[Labels, Array, Array | float]:
         """The (2, n) classes of its pairs, its pixels under even light, and the gains undone in them."""
-        pairs, gains = glimpse.pairs, 1.0
-        if self.lighting is not None:
-            pairs, gains = self.lighting.corrected(pairs, glimpse.positions)
+        pairs, gains = _evenly_lit(glimpse, self.lighting)
         points = pairs if self.axes is None else pairs @ self.axes
         return np.stack([self.tones.label(part.T) for part in points]), pairs[0], gains
 
@@ -98,3 +93,7 @@ class TonePainter:
             planes += np.float32(self.detail) * (sheet.planes - planes)
             sheet = sheet.holding(planes)
         return sheet
+
+
+def _evenly_lit(glimpse: Glimpse, lighting: Lighting | None) -> tuple[Array, Array | float]:
+    return (glimpse.pairs, 1.0) if lighting is None else lighting.corrected(glimpse.pairs, glimpse.positions)
