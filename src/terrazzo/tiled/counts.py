@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from terrazzo.clustering.groups import group_sums
 from terrazzo.core.arrays import Labels
 from terrazzo.core.field import Field
 from terrazzo.methods.base import Request
 from terrazzo.methods.counts import MOST_SHADES, group_by_means, merge_alike
-from terrazzo.clustering.groups import group_sums
 from terrazzo.methods.kmeans import Centres, KMeans
 from terrazzo.regions.components import in_scan_order
 from terrazzo.regions.merging import Nodes

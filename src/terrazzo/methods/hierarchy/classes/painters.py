@@ -6,12 +6,12 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.blas import serial_blas
+from terrazzo.core.relabelling import relabel
 from terrazzo.methods.hierarchy.classes.glimpse import Glimpse
 from terrazzo.methods.hierarchy.classes.lighting import Lighting, fit_lighting
 from terrazzo.methods.hierarchy.classes.outlines import outline_areas, outline_tones
 from terrazzo.methods.hierarchy.classes.tones import Tones, fit_materials, fit_tones, least_gap
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
-from terrazzo.regions.tree import relabel
 
 _BEARABLE_NOISE = 0.33  # of the distance between the nearest tones
 _CORNER = (0, 0, 0)
