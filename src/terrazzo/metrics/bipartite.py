@@ -14,14 +14,16 @@ from terrazzo.core.jit import inline, step
 def matched_columns(neighbours: Array, counts: Array, n_columns: int) -> Mask:
     """Which columns a largest matching uses, where each row in turn has `counts` of the `neighbours`."""
     n_rows = len(counts)
-    by_row = csr_array(
-        (np.ones(len(neighbours), bool), neighbours, np.r_[0, counts.cumsum()]), (n_rows, n_columns)
-    )
+    if not len(neighbours):
+        return np.zeros(n_columns, bool)
+    # With 64-bit starts, SciPy would make a 64-bit copy of every index.
+    starts = np.append(0, counts.cumsum()).astype(np.int32 if len(neighbours) < 2**31 else np.int64)
+    by_row = csr_array((np.ones(len(neighbours), bool), neighbours, starts), (n_rows, n_columns))
     by_column = by_row.tocsc()
     row_of, column_of = np.full(n_columns, -1, np.int32), np.full(n_rows, -1, np.int32)
     distance, frontier = np.zeros((2, n_columns), np.int32)
     rows, columns = (
-        (one.indptr.astype(np.int64), one.indices.astype(np.int32)) for one in (by_row, by_column)
+        (one.indptr.astype(np.int64), one.indices.astype(np.int32, copy=False)) for one in (by_row, by_column)
     )
     _match(*rows, *columns, row_of, column_of, distance, frontier, np.arange(n_rows, dtype=np.int32))
     return row_of >= 0

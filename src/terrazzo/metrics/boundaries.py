@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.arrays import Array
 from terrazzo.core.edges import label_edges
 from terrazzo.core.errors import InputError
-from terrazzo.core.threads import map_spans, map_threads
+from terrazzo.core.threads import map_threads
 from terrazzo.metrics.bipartite import matched_columns
 from terrazzo.metrics.comparison import Comparison
+from terrazzo.metrics.nearest import nearest_pixels
 
 _SHARE_OF_DIAGONAL = 0.0075  # the Berkeley benchmark's tolerance
 # Partners considered for each true pixel. That is all there can be within 4.4 pixels in 2-D,
@@ -51,25 +51,18 @@ def count_boundaries(comparisons: Sequence[Comparison], tolerance: float | None)
 
     def match(comparison: Comparison) -> tuple[Array, Array, int]:
         result, truth, scored = comparison
-        found, true = (np.flatnonzero(label_edges(labels, scored)) for labels in (result, truth))
-        points = (np.stack(np.unravel_index(pixels, shape), axis=1) for pixels in (found, true))
-        return found, found[_matched(*points, reach=reach)], len(true)
+        found, true = (label_edges(labels, scored) for labels in (result, truth))
+        pixels = np.flatnonzero(found)
+        partners, counts = nearest_pixels(found, true, reach + 1e-6, _MOST_PARTNERS)
+        return pixels, pixels[matched_columns(partners, counts, len(pixels))], len(counts)
 
     found, matched, n_true = zip(*map_threads(match, comparisons), strict=True)
-    n_found, n_matched = (len(np.unique(np.concatenate(pixels))) for pixels in (found, matched))
+    n_found, n_matched = (_count_distinct(pixels, math.prod(shape)) for pixels in (found, matched))
     return BoundaryCounts(n_found, n_matched, sum(n_true), sum(map(len, matched)))
 
 
-def _matched(found: Array, true: Array, *, reach: float) -> Mask:
-    """Which found points have a partner in a largest one-to-one matching."""
-    if not len(found) or not len(true):
-        return np.zeros(len(found), bool)
-    tree = KDTree(found)
-
-    def partners(start: int, stop: int) -> tuple[Array, Array]:
-        nearest = tree.query(true[start:stop], _MOST_PARTNERS, distance_upper_bound=reach + 1e-6)[1]
-        exists = nearest < len(found)
-        return nearest[exists].astype(np.int32), exists.sum(axis=1)
-
-    near, n_near = map(np.concatenate, zip(*map_spans(partners, len(true), _MOST_PARTNERS), strict=True))
-    return matched_columns(near, n_near, len(found))
+def _count_distinct(lists: Sequence[Array], size: int) -> int:
+    is_listed = np.zeros(size, bool)
+    for pixels in lists:
+        is_listed[pixels] = True
+    return int(np.count_nonzero(is_listed))

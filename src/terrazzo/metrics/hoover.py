@@ -45,8 +45,12 @@ def count_regions(overlap: Overlap, tolerance: float) -> HooverCounts:
     return HooverCounts(
         true_regions=int(is_true_region.sum()),
         correct=int(correct.sum()),
-        over_segmented=len(np.unique(true[split])),
-        under_segmented=len(np.unique(found[joined])),
-        missed=int(is_true_region.sum()) - len(np.unique(true[explained])),
-        noise=int(is_found_region.sum()) - len(np.unique(found[explained])),
+        over_segmented=_distinct(true[split]),
+        under_segmented=_distinct(found[joined]),
+        missed=int(is_true_region.sum()) - _distinct(true[explained]),
+        noise=int(is_found_region.sum()) - _distinct(found[explained]),
     )
+
+
+def _distinct(indices: Array) -> int:
+    return int(np.count_nonzero(np.bincount(indices)))

@@ -3,10 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from terrazzo.core.arrays import Array
+from terrazzo.core.jit import kernel
 from terrazzo.core.relabelling import ranks
+from terrazzo.core.threads import map_spans, map_threads
 from terrazzo.metrics.comparison import Comparison
+
+_GRAIN = 4  # pixels that count as one element of a span
+_SLOTS = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +30,28 @@ class Overlap:
     @classmethod
     def of(cls, comparison: Comparison) -> "Overlap":
         result, truth, scored = comparison
-        first, second = (labels.ravel() if scored is None else labels[scored] for labels in (result, truth))
-        # Labels come in long runs, and only the runs need sorting.
-        changes = (first[1:] != first[:-1]) | (second[1:] != second[:-1])
-        starts = np.flatnonzero(np.concatenate([[True], changes]))
-        found_labels, rows = ranks(first[starts])
-        true_labels, columns = ranks(second[starts])
-        cells, cell_of_run = ranks(rows * len(true_labels) + columns)
-        shared = np.bincount(cell_of_run, np.diff(starts, append=len(first)))
-        found, true = np.divmod(cells, len(true_labels))
-        sizes = np.bincount(found, shared), np.bincount(true, shared)
-        return cls(found, true, shared, found_labels, true_labels, *sizes)
+        first, second = result.reshape(-1), truth.reshape(-1)
+
+        def runs(start: int, stop: int) -> tuple[Array, Array, Array]:
+            span = slice(start * _GRAIN, stop * _GRAIN)
+            ours, theirs = first[span], second[span]
+            if scored is not None:
+                ours, theirs = (labels[scored.reshape(-1)[span]] for labels in (ours, theirs))
+            # Labels come in long runs, and only the runs need sorting.
+            is_start = np.ones(len(ours), bool)
+            is_start[1:] = (ours[1:] != ours[:-1]) | (theirs[1:] != theirs[:-1])
+            starts = np.flatnonzero(is_start)
+            ours, theirs, sizes = ours[starts], theirs[starts], np.diff(starts, append=len(ours))
+            kept = _gather_repeats(_as_keys(ours), _as_keys(theirs), sizes)
+            return ours[kept], theirs[kept], sizes[kept].astype(np.float64)
+
+        parts = map_spans(runs, -(-len(first) // _GRAIN), 1)
+        ours, theirs, sizes = map(np.concatenate, zip(*parts, strict=True))
+        (found_labels, rows), (true_labels, columns) = map_threads(ranks, (ours, theirs))
+        table = csr_array((sizes, (rows, columns))).tocoo()  # adds up repeats, and sorts
+        found, true, shared = table.row.astype(np.intp), table.col.astype(np.intp), table.data
+        totals = np.bincount(found, shared), np.bincount(true, shared)
+        return cls(found, true, shared, found_labels, true_labels, *totals)
 
     @property
     def n_pixels(self) -> float:
@@ -48,8 +65,9 @@ class Overlap:
 
     def weighted_jaccard(self) -> float:
         # Cells are in order of true label within each found one, so a tie goes to the lower true label.
-        order = np.lexsort((-self.shared, self.found))
-        best = order[np.unique(self.found[order], return_index=True)[1]]
+        starts = np.flatnonzero(np.diff(self.found, prepend=-1))
+        leaders = np.flatnonzero(self.shared == np.maximum.reduceat(self.shared, starts)[self.found])
+        best = leaders[np.diff(self.found[leaders], prepend=-1) > 0]
         union = self.found_sizes + self.true_sizes[self.true[best]] - self.shared[best]
         return float((self.found_sizes * self.shared[best] / union).sum() / self.n_pixels)
 
@@ -72,10 +90,29 @@ class Overlap:
         return min(max(2 - 2 * joint / (found + true), 0.0), 1.0) if found + true else 1.0
 
     def _pairs(self) -> tuple[int, ...]:
-        """Pairs of pixels together in both, in the result, in the truth, and at all; exact at any size."""
+        """Pairs of pixels together in both, in the result, in the truth, and at all; exact to 4e9 pixels."""
         groups = (self.shared, self.found_sizes, self.true_sizes, np.array([self.n_pixels]))
-        return tuple(sum(n * (n - 1) // 2 for n in sizes.astype(np.int64).tolist()) for sizes in groups)
+        return tuple(int(sizes @ (sizes - 1)) // 2 for sizes in (group.astype(np.uint64) for group in groups))
 
     def _entropies(self) -> tuple[float, ...]:
         shares = (sizes / self.n_pixels for sizes in (self.shared, self.found_sizes, self.true_sizes))
         return tuple(float(-(share * np.log2(share)).sum()) for share in shares)
+
+
+def _as_keys(labels: Array) -> Array:
+    """Int64 numbers that differ wherever the labels do."""
+    return labels.astype(np.float64).view(np.int64) if labels.dtype.kind == "f" else labels.astype(np.int64)
+
+
+@kernel
+def _gather_repeats(first: Array, second: Array, sizes: Array) -> Array:
+    """Add each run's size to a recent run of the same pair of labels, if any; give the runs that are left."""
+    recent, kept, count = np.zeros(_SLOTS, np.uint32), np.empty(len(first), np.intp), 0
+    for run in range(len(first)):
+        slot = (first[run] * 0x1E3779B97F4A7C15 + second[run] * 0x42B2AE3D27D4EB4F >> 45) & (_SLOTS - 1)
+        earlier = recent[slot]
+        is_repeat = (first[earlier] == first[run]) & (second[earlier] == second[run]) & (run > 0)
+        sizes[earlier] += is_repeat * sizes[run]
+        recent[slot], kept[count] = run + is_repeat * (np.intp(earlier) - run), run
+        count += 1 - is_repeat
+    return kept[:count]
