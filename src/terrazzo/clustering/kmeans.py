@@ -176,7 +176,7 @@ def _lloyd(points: Array, weights: Array, centres: Array, iterations: int) -> fl
                 costs[i] *= masses[i]
                 part += costs[i]
                 changes += abs(own[i] - nearest[i])
-            inertia += part
+            inertia += float(part)
             for i in range(count if changes and iterations else 0):
                 moved[found] = i
                 found = np.uint32(found + (own[i] != nearest[i]))

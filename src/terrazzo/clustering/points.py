@@ -5,6 +5,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.field import Field
 from terrazzo.core.sample import Sample, draw_sample, sample_places
+from terrazzo.core.threads import map_spans
 
 
 def planes_of(field: Field) -> Array:
@@ -15,11 +16,18 @@ def planes_of(field: Field) -> Array:
     angles = np.flatnonzero(field.periods)
     if not len(angles):
         return field.values
-    planes = np.concatenate([field.values, field.values[angles]])
-    for sine, cosine in enumerate(angles, len(field.values)):
-        radius = np.float32(field.periods[cosine] / (2 * np.pi))
-        turned = np.mod(field.values[cosine], np.float32(field.periods[cosine])) / radius
-        planes[cosine], planes[sine] = radius * np.cos(turned), radius * np.sin(turned)
+    planes = np.empty((len(field.values) + len(angles), *field.mask.shape), np.float32)
+
+    def fill(start: int, stop: int) -> None:
+        rows = planes[:, start:stop]
+        rows[: len(field.values)] = field.values[:, start:stop]
+        for sine, cosine in enumerate(angles, len(field.values)):
+            period, radius = (np.float32(field.periods[cosine] / part) for part in (1, 2 * np.pi))
+            turns = rows[cosine] / period
+            turned = (turns - np.floor(turns)) * np.float32(2 * np.pi)  # `np.mod` takes ten times as long
+            rows[cosine], rows[sine] = radius * np.cos(turned), radius * np.sin(turned)
+
+    map_spans(fill, len(field.mask), field.mask[0].size)
     return planes
 
 

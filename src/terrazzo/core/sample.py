@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from terrazzo.core.arrays import Array, Mask
-from terrazzo.core.jit import kernel
+from terrazzo.core.jit import kernel, step
 from terrazzo.core.lazy import cached_property
 
 RUN = 5
@@ -76,9 +76,30 @@ def draw_sample(cube: Array, mask: Mask, size: int = 2048, seed: int = 0) -> Sam
 
 def sample_places(mask: Mask, size: int, seed: int = 0) -> Array:
     """Flat indices of at most `size` True entries: one per equal stretch, out of step with rows."""
-    valid = None if mask.all() else np.flatnonzero(mask)
-    ranks = sample_ranks(mask.size if valid is None else len(valid), size, seed)
-    return ranks if valid is None else valid[ranks]
+    count = int(np.count_nonzero(mask))
+    ranks = sample_ranks(count, size, seed)
+    if count < mask.size:
+        _ranks_to_places(np.require(mask, bool, ["C", "W"]).reshape(-1), ranks)
+    return ranks
+
+
+@step
+def _ranks_to_places(mask: Mask, ranks: Array) -> None:
+    """Replace each of the rising ranks by the index of the True entry that has it."""
+    start = passed = 0
+    for turn in range(len(ranks)):
+        while start + 64 <= len(mask):  # whole stretches are counted by vector instructions
+            stretch, count = mask[start:], np.uint8(0)
+            for i in range(64):
+                count = np.uint8(count + stretch[i])
+            if passed + count > ranks[turn]:
+                break
+            start, passed = start + 64, passed + int(count)
+        place, left = start, ranks[turn] - passed - mask[start]
+        while left >= 0:
+            place += 1
+            left -= mask[np.uint64(place)]
+        ranks[turn] = place
 
 
 def sample_ranks(count: int, size: int, seed: int) -> Array:

@@ -11,6 +11,7 @@ from terrazzo.core.jit import step
 from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, Feature, encode_pixels
 from terrazzo.features.colour import black_and_white, require_rgb
+from terrazzo.features.morphology import dilated, eroded
 
 _DARK, _BRIGHT = 0.15, 0.8  # of the brightness of well-lit pixels
 _HIGHLIGHT = 0.08  # white light on top of the surroundings', as a share of white
@@ -44,17 +45,16 @@ class ChromaticPlane(Encoder):
     lit: float  # the brightness of well-lit pixels, as a share of white
 
     def encode(self, image: Image) -> Field:
-        from scipy.ndimage import white_tophat
-
         def convert(pixels: Array, planes: Array, first: int) -> None:
             _project(pixels, self.black, self.white, planes, first)
 
         planes = encode_pixels(image, 4, convert)
         width = 2 * round(_HIGHLIGHT_WIDTH * min(image.shape[-2:]) / 2) + 1
-        highlight = white_tophat(planes[3], width, mode="nearest") > _HIGHLIGHT
+        highlight = planes[2] > _BRIGHT * self.lit  # a gap between two shadows is no highlight
         # A highlight adds to every channel; a small pale object on a strong colour does not.
-        highlight &= white_tophat(planes[2], width, mode="nearest") > _HIGHLIGHT
-        highlight &= planes[2] > _BRIGHT * self.lit  # a gap between two shadows is no highlight
+        for plane in planes[2:]:
+            levels = np.minimum(plane * (3 * _LEVELS), 2**16 - 1).astype(np.uint16)  # half the bytes to move
+            highlight &= levels - dilated(eroded(levels, width), width) > int(_HIGHLIGHT * 3 * _LEVELS)
         uncertain = image.mask & (highlight | (planes[2] < _DARK * self.lit))
         if np.array_equal(uncertain, image.mask):
             uncertain[...] = False

@@ -34,6 +34,15 @@ def test_any_method_groups_the_planes(method, counts):
     assert accuracy(tz.segment(depth, features="range", method=method, **counts).regions, truth) > 0.96
 
 
+@pytest.mark.parametrize("noise", [0, 2e-4, 1.5e-3])
+def test_the_squares_of_a_large_image_find_the_same_planes(noise, monkeypatch):
+    depth, truth = room(noise)
+    monkeypatch.setattr("terrazzo.features.depth.squares._FEW_CELLS", 0)
+    result = tz.segment(depth, features="range")
+    assert result.n_regions == 5
+    assert accuracy(result.regions, truth) > 0.985
+
+
 def test_a_scan_in_site_coordinates():
     depth, truth = room(2e-4)
     turn = Rotation.from_euler("xyz", [-100, 10, 40], degrees=True).as_matrix()

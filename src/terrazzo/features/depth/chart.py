@@ -12,6 +12,7 @@ from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.image import Image
 from terrazzo.core.jit import step
 from terrazzo.core.sample import sample_places
+from terrazzo.core.threads import map_spans
 from terrazzo.features.base import encode_pixels
 from terrazzo.features.depth.input import Intrinsics
 from terrazzo.features.depth.planes import best_planes
@@ -85,9 +86,15 @@ def _projection(camera: Intrinsics, size: float) -> Array:
 
 def _on_grid(image: Image, gain: float, inverse_gain: float, offset: float) -> Array:
     points = np.empty((3, *image.shape), np.float32)
-    points[0], points[1] = np.arange(image.shape[1]), np.arange(image.shape[0])[:, None]
-    depth = np.where(image.mask, image.data, 1).astype(np.float64, copy=False)
-    points[2] = inverse_gain / depth if inverse_gain else gain * depth + offset
+    columns = np.arange(image.shape[1], dtype=np.float32)
+
+    def fill(start: int, stop: int) -> None:
+        rows = slice(start, stop)
+        points[0, rows], points[1, rows] = columns, np.arange(start, stop, dtype=np.float32)[:, None]
+        depth = np.where(image.mask[rows], image.data[rows], 1).astype(np.float64, copy=False)
+        points[2, rows] = inverse_gain / depth if inverse_gain else gain * depth + offset
+
+    map_spans(fill, len(image.mask), len(columns) // 2 + 1)
     return points
 
 

@@ -15,19 +15,17 @@ from terrazzo.features.depth.planes import (
     TILT,
     X,
     Z,
+    allowance,
     misfit,
     misfits,
     moments_of,
     scatter_of,
 )
+from terrazzo.features.depth.squares import in_squares
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import merged_groups
 from terrazzo.regions.merging import SIZE, Nodes, merge_regions
 
-# Two patches are one plane while their mean squared separation is below the sum of three allowances.
-_CHANCE = 100.0  # grains, divided by the patches' size: what fitting to so few pixels explains
-_RIPPLES = 36.0
-_BEND, _BENT_AREA = 0.06, 800.0  # radians, over the patches' width, but over no more pixels than this
 _REACH, _LEAST_REACH = 4.0, 0.2  # how far from its plane a facet takes pixels, in deviations and in tilts
 _SMALLEST = 64  # pixels of whole cells
 _RUNG = 3.0  # octaves of cost in each round of merging
@@ -69,7 +67,8 @@ def _planar_cells(chart: Chart, tolerance: float) -> tuple[Labels, Array]:
     noise = measure_noise(chart, moments, grid, tolerance)
     for column, variance in ((GRAIN, noise.grain), (RIPPLE, noise.ripple), (TILT, noise.tilt)):
         moments[:, column] = variance * moments[:, SIZE]
-    return cells * noise.is_planar[1:].reshape(grid), moments
+    cells *= noise.is_planar[1:].reshape(grid)
+    return in_squares(cells, moments)
 
 
 def _pairs(leaders: Array, count: int) -> Edges:
@@ -93,8 +92,6 @@ def _price(nodes: Nodes, ends: Array, sums: Array, costs: Array, start: int, sto
         own, other = nodes.moments[ends[edge, 0]], nodes.moments[ends[edge, 1]]
         apart = misfit(scatter_of(own, other, 0.0)) + misfit(scatter_of(other, own, 0.0))
         size = own[SIZE] * other[SIZE] / (own[SIZE] + other[SIZE])
-        separation = (misfit(scatter_of(own, other, 1.0)) - apart) / size
-        small = own if own[SIZE] < other[SIZE] else other
-        allowed = small[GRAIN] * (1 + _CHANCE / size) + small[RIPPLE] * _RIPPLES
-        allowed += small[TILT] * _BEND**2 * min(size, _BENT_AREA)
-        costs[edge] = np.log2(np.float32(max(separation * small[SIZE] / allowed, 0.0) + 1e-3))
+        allowed = allowance(own if own[SIZE] < other[SIZE] else other, size)
+        excess = misfit(scatter_of(own, other, 1.0)) - apart
+        costs[edge] = np.log2(np.float32(max(excess / allowed, 0.0) + 1e-3))

@@ -48,9 +48,10 @@ def measure_noise(chart: Chart, moments: Array, grid: tuple[int, int], tolerance
 
     # Cells with an edge or an outlier are left out of the blocks.
     rows, columns = grid[0] // _BLOCK, grid[1] // _BLOCK
-    smooth = moments * (spread <= _ROUGHEST * _MOST_RIPPLE * grain)[:, None]
-    cells = smooth[1:].reshape(*grid, -1)[: rows * _BLOCK, : columns * _BLOCK]
-    blocks = cells.reshape(rows, _BLOCK, columns, _BLOCK, moments.shape[1]).sum(axis=1).sum(axis=2)
+    inside = np.s_[: rows * _BLOCK, : columns * _BLOCK]
+    is_smooth = (spread <= _ROUGHEST * _MOST_RIPPLE * grain)[1:].reshape(grid)[inside]
+    cells = moments[1:].reshape(*grid, -1)[inside].reshape(rows, _BLOCK, columns, _BLOCK, moments.shape[1])
+    blocks = np.einsum("aibj,aibjm->abm", is_smooth.reshape(cells.shape[:-1]).astype(float), cells)
     ripple = _by_distance(blocks.reshape(-1, moments.shape[1]), heights) - grain
     ripple = ripple.clip(0, _MOST_RIPPLE * grain)
     if chart.is_perspective:  # a ray that is slightly off meets a steep surface at quite another depth

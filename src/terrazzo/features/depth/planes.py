@@ -9,6 +9,11 @@ from terrazzo.regions.merging import MEANS, SIZE
 # The columns of a region's moments: sums over its pixels. The last three are of `Noise`'s variances.
 X, Y, Z, XX, XY, XZ, YY, YZ, ZZ, GRAIN, RIPPLE, TILT, COLUMNS = range(MEANS, MEANS + 13)
 
+# Two patches are one plane while their mean squared separation is below the sum of three allowances.
+_CHANCE = 100.0  # grains, divided by the patches' size: what fitting to so few pixels explains
+_RIPPLES = 36.0
+_BEND, _BENT_AREA = 0.06, 800.0  # radians, over the patches' width, but over no more pixels than this
+
 Scatter = tuple[float, float, float, float, float, float]  # xx, xy, xz, yy, yz, zz, about the mean
 
 
@@ -70,6 +75,14 @@ def misfit(scatter: Scatter) -> float:
     """The summed squared distances from the best plane: one Newton step from 0 to the least eigenvalue."""
     xx, xy, xz, yy, _, zz = _adjugate(scatter)
     return max(0.0, (scatter[0] * xx + scatter[1] * xy + scatter[2] * xz) / max(xx + yy + zz, 1e-300))
+
+
+@inline
+def allowance(patch: Array, size: float) -> float:
+    """How much misfit it may add to join two patches of this joint size, with the noise of `patch`."""
+    total = patch[GRAIN] * (size + _CHANCE) + patch[RIPPLE] * _RIPPLES * size
+    total += patch[TILT] * _BEND**2 * min(size, _BENT_AREA) * size
+    return float(total / patch[SIZE])
 
 
 @kernel

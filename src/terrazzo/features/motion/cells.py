@@ -5,6 +5,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import inline, kernel, step
 from terrazzo.core.threads import map_spans
+from terrazzo.features.morphology import dilated, eroded
 from terrazzo.features.motion.gaps import filled
 from terrazzo.features.motion.models import motion_at
 from terrazzo.features.motion.objects import Objects
@@ -78,12 +79,10 @@ def _nine(plane: Array, y: int, x: int, spacing: int) -> tuple[float, float]:
 
 def object_pixels(objects: Objects, parts: Labels, speeds: Array, cell: int, smear: int) -> Labels:
     """The label in `parts` of each pixel in an object, given every pixel's speed against the camera."""
-    from scipy.ndimage import maximum_filter, minimum_filter
-
     # Inside an object every pixel belongs; on both sides of its outline, only those that are fast enough.
-    limits = objects.thresholds[maximum_filter(objects.cells, 3)]
-    limits[minimum_filter(objects.cells, 3) > 0] = -1
-    parts = np.where(parts > 0, parts, maximum_filter(parts, 3))
+    limits = objects.thresholds[dilated(objects.cells, 3)]
+    limits[eroded(objects.cells, 3) > 0] = -1
+    parts = np.where(parts > 0, parts, dilated(parts, 3))
     labels = np.zeros(speeds.shape, np.int32)
     map_spans(_settle, len(speeds), speeds.shape[1] // 16, parts, limits, speeds, cell, smear, labels)
     return labels

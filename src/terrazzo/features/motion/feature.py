@@ -11,6 +11,7 @@ from terrazzo.core.relabelling import relabel
 from terrazzo.core.sample import Sample, sample_places
 from terrazzo.features.base import Encoder, painted
 from terrazzo.features.edges import RAYLEIGH_QUARTILE
+from terrazzo.features.morphology import dilated, eroded
 from terrazzo.features.motion.cells import cell_size, object_pixels, relative_cells, smear_of
 from terrazzo.features.motion.input import FlowFeature, known_flow
 from terrazzo.features.motion.layers import find_layers, label_layers
@@ -18,6 +19,7 @@ from terrazzo.features.motion.models import Vectors, camera_motion, errors_of, m
 from terrazzo.features.motion.objects import find_objects
 from terrazzo.features.motion.parts import find_parts
 from terrazzo.regions.components import connected_components
+from terrazzo.regions.tree import label_sizes
 
 _SAMPLE = 4096
 _LEAST_NOISE = 0.002  # of the flow's size, so that even an exact field has a tolerance
@@ -87,18 +89,16 @@ def _moving_parts(
     flow: Array, camera: Array, in_layer: Mask, least_noise: float
 ) -> tuple[Labels, Array] | None:
     """What moves outside the layers, as `find_parts` gives it, but with a label for every pixel."""
-    from scipy.ndimage import maximum_filter, minimum_filter
-
     cell = cell_size(flow.shape[:2])
     relative, is_layer = relative_cells(flow, camera, cell), in_layer[::cell, ::cell]
     speeds, smear = np.linalg.norm(relative, axis=0), smear_of(flow, cell)
     noise = max(float(np.quantile(speeds, 0.25)) / RAYLEIGH_QUARTILE, least_noise)
     least_speed = max(_DEVIATIONS * noise, _ESTIMATOR_ERROR if smear else 0, model_error(camera))
-    speeds = (minimum_filter(speeds, 3) if smear else speeds) * ~is_layer
-    objects = find_objects(relative, speeds, least_speed, maximum_filter(is_layer, _FRINGE))
+    speeds = (eroded(speeds, 3) if smear else speeds) * ~is_layer
+    objects = find_objects(relative, speeds, least_speed, dilated(is_layer, _FRINGE))
     if objects is None:
         return None
     parts, motions = find_parts(objects, relative)
     areas, owners = connected_components(object_pixels(objects, parts, errors_of(flow, camera), cell, smear))
-    owners[np.bincount(areas[areas > 0], minlength=1) < _CRUMB] = 0
+    owners[label_sizes(areas, len(owners)) < _CRUMB] = 0
     return relabel(areas, owners), motions

@@ -6,6 +6,7 @@ Such a pixel needs no help from its neighbours, so layers may interleave, as und
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.features.morphology import dilated, window_counts
 from terrazzo.features.motion.gaps import filled
 from terrazzo.features.motion.models import (
     AFFINE,
@@ -56,18 +57,18 @@ def label_layers(flow: Array, mask: Mask, motions: list[Array], noise: float) ->
 
     Outliers, and pixels where two motions agree, take the label of the nearest pixel that is sure.
     """
-    from scipy.ndimage import maximum_filter, uniform_filter
-
-    best, least = np.zeros(mask.shape, np.int32), np.full(mask.shape, np.inf, np.float32)
-    fits = np.zeros(mask.shape, np.uint8)
+    best, fits = np.zeros((2, *mask.shape), np.uint8)
+    least = np.full(mask.shape, np.inf, np.float32)
     for number, motion in enumerate(motions, start=1):
         errors = errors_of(flow, motion)
-        best[errors < least], least = number, np.fmin(least, errors)
+        np.maximum(best, (errors < least) * np.uint8(number), out=best)
+        np.fmin(least, errors, out=least)
         fits += errors <= max(_REACH * noise, model_error(motion))
     # Far from every pixel that fits, the closest motion is a better guess than the closest pixel's.
-    labels = best * ((fits == 1) | ~maximum_filter(fits > 0, 2 * _WINDOW - 1))
-    needed = np.minimum(uniform_filter(mask.astype(np.float32), _WINDOW) / 4, (_COMPANY - 0.5) / _WINDOW**2)
+    labels = best * ((fits == 1) | ~dilated(fits > 0, 2 * _WINDOW - 1))
+    needed = np.minimum((window_counts(mask, _WINDOW) + 3) // 4, _COMPANY)
     for number in range(1, len(motions) + 1):
         own = labels == number
-        labels[own & (uniform_filter(own.astype(np.float32), _WINDOW) < needed)] = 0
-    return (filled(labels, labels == 0) if labels.any() else np.ones_like(labels)), fits > 0
+        labels *= ~own | (window_counts(own, _WINDOW) >= needed)
+    labels = filled(labels, labels == 0, mask) if labels.any() else np.ones_like(labels)
+    return labels.astype(np.int32), fits > 0

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.features.morphology import dilated, eroded
 from terrazzo.regions.components import connected_components
 
 _SMALLEST = 9  # cells
@@ -35,14 +36,14 @@ def find_objects(relative: Array, speeds: Array, least_speed: float, is_fringe: 
         least_speed: what noise does not reach.
         is_fringe: cells whose motion has another explanation; an object must lie mostly elsewhere.
     """
-    from scipy.ndimage import binary_fill_holes, maximum_filter
+    from scipy.ndimage import binary_fill_holes
 
     extent, level = _strongest_area(speeds)
     if level <= least_speed:
         return None
     lengths, worth = np.linalg.norm(relative, axis=0), np.minimum(speeds, 2 * level)
     for _ in range(2):  # the extent of the objects and the clutter outside them depend on each other
-        outside = lengths[~maximum_filter(extent, _HALO)]
+        outside = lengths[~dilated(extent, _HALO)]
         clutter = float(np.quantile(outside, _CLUTTER_SHARE)) if outside.size else 0.0
         threshold = max(least_speed, level * min(_PLATEAU, (clutter / level) ** _CLUTTER_PULL))
         areas, weights = _weighed(speeds > threshold, worth)
@@ -99,13 +100,9 @@ def _plateau(vectors: Array) -> float:
 
 def _are_objects(areas: Labels, lengths: Array, is_fringe: Mask) -> Mask:
     """An object has an outline, unlike a part of the background that the camera's model fits poorly."""
-    from scipy.ndimage import minimum_filter
-
-    rim = (areas > 0) & (minimum_filter(areas, 3) == 0)
+    rim = (areas > 0) & (eroded(areas, 3) == 0)
     count, margin = int(areas.max()) + 1, min(_FRAME, min(areas.shape) // 16)
-    beside, on_rim = (
-        np.bincount(areas[rim], v[rim], count) for v in (minimum_filter(lengths, _HALO), lengths)
-    )
+    beside, on_rim = (np.bincount(areas[rim], v[rim], count) for v in (eroded(lengths, _HALO), lengths))
     inner = np.s_[margin : len(areas) - margin, margin : areas.shape[1] - margin]
     clear = np.bincount(areas[inner][~is_fringe[inner]], minlength=count)
     return np.asarray((beside < _OUTLINE * on_rim) & (2 * clear > np.bincount(areas.ravel())))

@@ -32,7 +32,7 @@ def find_parts(objects: Objects, relative: Array) -> tuple[Labels, Array]:
     np.maximum.at(largest, owners, sizes)
     least = np.minimum(_LEAST_SHARE * np.bincount(objects.cells.ravel()), largest)
     standing = (pieces * (sizes >= least[owners])[pieces]).astype(np.int32)
-    modes = modes[filled(standing, standing == 0)[is_moving]]
+    modes = modes[filled(standing, standing == 0, is_moving)[is_moving]]
 
     kinds, numbers = np.unique(2 * modes + objects.is_main[objects.cells[is_moving]], return_inverse=True)
     parts = np.zeros(is_moving.shape, np.int32)
