@@ -15,7 +15,7 @@ import terrazzo as tz
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "spectral"
 VISIBLE = np.arange(400, 701, 10)
-ESTIMATORS = ("pseudo-inverse", "root-polynomial", "kernel")
+ESTIMATORS = ("pseudo-inverse", "root-polynomial", "kernel", "local")
 
 # The paper's Tables 1 and 2: mean by k-means and by spectral clustering, then the deviation of each.
 PAPER = {
@@ -158,7 +158,7 @@ def estimation_errors() -> None:
     for name, (responses, spectra) in textiles.items():
         training = {"training": tz.Curves(VISIBLE, spectra[::2]), "responses": responses[::2]}
         cases[f"textiles, {name}, real 16 channels"] = training, responses[1::2], spectra[1::2]
-    print(f"\n| reflectances | {' | '.join(ESTIMATORS)} | best against pseudo-inverse |\n" + "|---" * 5 + "|")
+    print(f"\n| reflectances | {' | '.join(ESTIMATORS)} | best against pseudo-inverse |\n" + "|---" * 6 + "|")
     for name, (training, responses, spectra) in cases.items():
         estimates = (tz.fit_estimator(method, **training).predict(responses) for method in ESTIMATORS)
         errors = [np.sqrt(((found - spectra) ** 2).mean(axis=1)).mean() for found in estimates]

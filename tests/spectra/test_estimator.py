@@ -26,16 +26,33 @@ def test_the_pseudo_inverse_is_least_squares():
 
 
 def test_the_others_beat_it_on_unseen_reflectances():
-    linear, polynomial, kernel = held_out_errors(RESPONSES, SPECTRA)
-    assert max(polynomial, kernel) < 0.95 * linear
+    linear, *others = held_out_errors(RESPONSES, SPECTRA)
+    assert max(others) < 0.95 * linear
 
 
 def test_the_kernel_beats_it_on_real_responses():
     folder = shared("data/spectral/reflectances/textiles")
-    linear, _, kernel = held_out_errors(
+    linear, _, kernel, _ = held_out_errors(
         np.loadtxt(folder / "cotton_resp.txt", delimiter=","), np.loadtxt(folder / "cotton.txt")
     )
     assert kernel < 0.85 * linear
+
+
+def test_local_maps_recover_a_linear_camera_despite_an_odd_sample():
+    spectra = RESPONSES @ np.random.default_rng(0).uniform(0, 0.3, (3, len(VISIBLE)))
+    spoiled = spectra.copy()
+    spoiled[5] = 1
+    training = {"training": tz.Curves(VISIBLE, spoiled), "responses": RESPONSES}
+    local, linear = (
+        error(tz.fit_estimator(m, **training), RESPONSES, spectra) for m in ("local", METHODS[0])
+    )
+    assert local < 0.2 * linear
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_black_and_negative_responses_give_finite_estimates(method):
+    estimator = tz.fit_estimator(method, camera="nikon", n_training=3)
+    assert np.isfinite(estimator.predict(np.array([[0.0, 0, 0], [-0.01, 0.5, 0], [1e3, 1e3, 1e3]]))).all()
 
 
 def test_the_leave_one_out_error_is_that_of_refitting():

@@ -53,7 +53,7 @@ def camera_options(default: str) -> Callable[[Command], Command]:
 
 
 def estimator_options(command: Command) -> Command:
-    kinds = "pseudo-inverse (the default), root-polynomial or kernel."
+    kinds = "pseudo-inverse (the default), root-polynomial, kernel or local."
     command = click.option("--training", type=PATH, metavar="FILE", help="Reflectances to learn from.")(
         command
     )

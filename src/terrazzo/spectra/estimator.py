@@ -53,7 +53,7 @@ def fit_estimator(
     """Learn to estimate reflectances.
 
     Args:
-        method: "pseudo-inverse", "root-polynomial" or "kernel".
+        method: "pseudo-inverse", "root-polynomial", "kernel" or "local".
         camera: whose responses to the training set are simulated; by default sRGB, for ordinary photos.
         training: reflectances from 0 to 1, as a file or `Curves`; by default 289 from colour-science.
         responses: in place of a camera, measured linear responses to the training set, (samples, channels).

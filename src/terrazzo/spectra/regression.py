@@ -6,18 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from terrazzo.core.arrays import Array
+from terrazzo.spectra.local import fit_local, predict_local
 
-METHODS = ("pseudo-inverse", "root-polynomial", "kernel")
+METHODS = ("pseudo-inverse", "root-polynomial", "kernel", "local")
 
 _WIDTHS = (0.5, 1.0, 2.0, 4.0, 8.0)  # times the median distance between training responses
 _RIDGES = 10.0 ** np.arange(-8, 0, 0.5)
 _LINEAR_PRIOR = 100.0  # the variance of the kernel's linear part, which carries on beyond the training set
-_MOST_ANCHORS = 1300  # time is cubic in them
+_MOST_SAMPLES = 1300  # for "local", and for the kernel, whose time is cubic in them
 
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """`terms(responses) @ weights`. Only the kernel has anchors: square roots of training responses."""
+    """`terms(responses) @ weights`. For "kernel" and "local", the terms hang on distances from `anchors`."""
 
     method: str
     anchors: Array
@@ -26,6 +27,8 @@ class Regression:
 
     def predict(self, responses: Array) -> Array:
         """(n, outputs) from linear (n, channels)."""
+        if self.method == "local":
+            return predict_local(responses, self.anchors, self.width, self.weights)
         if self.method != "kernel":
             outputs: Array = _terms(self.method, responses) @ self.weights
             return outputs
@@ -41,8 +44,10 @@ class Regression:
 
 
 def fit_regression(method: str, responses: Array, spectra: Array) -> Regression:
+    kept = np.linspace(0, len(responses) - 1, min(len(responses), _MOST_SAMPLES)).astype(int)
+    if method == "local":
+        return Regression(method, *fit_local(responses[kept], spectra[kept]))
     if method == "kernel":
-        kept = np.linspace(0, len(responses) - 1, min(len(responses), _MOST_ANCHORS)).astype(int)
         return _fit_kernel(responses[kept], spectra[kept])
     terms = _terms(method, responses)
     if method == "pseudo-inverse":
