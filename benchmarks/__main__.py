@@ -18,6 +18,7 @@ NAMES = [
     "report",
     "tiles",
     "sweep",
+    "vectors",
 ]
 
 for name in sys.argv[1:] or NAMES:

@@ -12,7 +12,7 @@ from terrazzo.core.errors import InputError
 from terrazzo.core.image import ChannelAxis, Image, find_channel_axis
 from terrazzo.core.options import check_count
 from terrazzo.core.sample import draw_sample
-from terrazzo.core.threads import use_workers
+from terrazzo.core.threads import map_spans, use_workers
 from terrazzo.features.affine import Affine
 from terrazzo.features.base import encode_pixels
 from terrazzo.io.reading import as_image
@@ -108,14 +108,22 @@ def _filter_into(result: Array, image: Image, shift: Shift, offset: Array, radiu
 
     def convert(pixels: Array, planes: Array, first: int) -> None:
         with np.errstate(all="ignore"):  # anything may lie under the mask
-            planes[:, first : first + len(pixels)] = ((pixels - offset) / unit).T
+            for values, middle, plane in zip(pixels.T, offset, planes, strict=True):
+                plane[first : first + len(pixels)] = (values - middle) / unit
 
-    planes = encode_pixels(image, image.n_channels, convert)
+    def restore(start: int, stop: int) -> None:
+        rows = slice(start, stop)
+        for channel, plane in enumerate(modes):
+            result[rows, ..., channel] = np.where(within[rows], plane[rows] * unit + offset[channel], np.nan)
+        if (is_far := image.mask[rows] & ~within[rows]).any():
+            result[rows][is_far] = image.cube[rows][is_far]
+
+    planes, within = encode_pixels(image, image.n_channels, convert), image.mask
     # Values so far out stay as they are: float32 could not place them within the radius.
-    within = image.mask & (abs(planes) < _FARTHEST).all(axis=0)
-    for channel, plane in enumerate(shift.filter(planes, within, radius / unit)):
-        np.copyto(result[..., channel], plane * unit + offset[channel], where=within)
-    result[image.mask & ~within] = image.cube[image.mask & ~within]
+    if max(planes.max(), -planes.min()) >= _FARTHEST:
+        within = within & (abs(planes) < _FARTHEST).all(axis=0)
+    modes = shift.filter(planes, within, radius / unit)
+    map_spans(restore, len(within), within[0].size)
 
 
 def _checked_weights(weights: ArrayLike, count: int) -> Array:

@@ -6,16 +6,12 @@ from support import same_partition
 
 from terrazzo.clustering.binning import choose_grid, periodic_grid
 from terrazzo.clustering.histogram import build_histogram
-from terrazzo.clustering.modes import Valley, label_clusters, new_search
+from terrazzo.clustering.modes import Valley, cluster_roots
 from terrazzo.core.sample import draw_sample
 
 
 def clusters_of(histogram):
-    roots, order = np.zeros(len(histogram.counts), np.int32), np.argsort(-histogram.counts, kind="stable")
-    label_clusters(
-        histogram.counts, histogram.neighbours, new_search(len(roots)), Valley(0.0, 0.0), order, roots
-    )
-    return roots
+    return cluster_roots(histogram.counts, histogram.neighbours, Valley(0.0, 0.0))
 
 
 @pytest.mark.parametrize(("dimensions", "radius"), [(1, 2), (2, 1), (2, 1.5), (3, 1.5), (6, 1)])

@@ -103,11 +103,18 @@ def choose_cluster(search: Search, bins: Array) -> None:
         search.members[place], search.member_stamps[bins[place]] = bins[place], search.stamp[0]
 
 
+def cluster_roots(counts: Array, neighbours: Array, valley: Valley) -> Labels:
+    """For every occupied bin, the root of its cluster."""
+    roots, order = np.zeros(len(counts), np.int32), np.argsort(-counts, kind="stable")
+    _label_clusters(counts, neighbours, new_search(len(counts)), valley, order, roots)
+    return roots
+
+
 @step
-def label_clusters(
+def _label_clusters(
     counts: Array, neighbours: Array, search: Search, valley: Valley, order: Array, clusters: Labels
 ) -> None:
-    """Give every occupied bin the root of its cluster. `order` lists the bins from the fullest down."""
+    """`order` lists the bins from the fullest down."""
     for root in order:
         if counts[root] and not clusters[root]:
             for member in search.members[: find_cluster(counts, neighbours, search, valley, root, clusters)]:

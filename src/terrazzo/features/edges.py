@@ -6,6 +6,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Array
 from terrazzo.core.field import Field
+from terrazzo.core.image import in_every_channel
 from terrazzo.core.jit import kernel, step
 from terrazzo.core.threads import map_spans
 
@@ -42,9 +43,9 @@ def find_edge_points(field: Field, least_contrast: float) -> EdgePoints:
     rows, columns = field.mask.shape
     parts = map_spans(_points_of_rows, rows, columns // 2, planes, np.float32(least_contrast))
     values, pixels, probes = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    return EdgePoints(
-        values, pixels, *_noise_and_grain(probes[np.isfinite(probes.sum(axis=1))], least_contrast)
-    )
+    if not (is_known := np.isfinite(probes)).all():
+        probes = probes[in_every_channel(is_known)]
+    return EdgePoints(values, pixels, *_noise_and_grain(probes, least_contrast))
 
 
 def _noise_and_grain(probes: Array, least_contrast: float) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from terrazzo.clustering.modes import find_cluster, label_clusters, new_search
+from terrazzo.clustering.modes import cluster_roots, find_cluster, new_search
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import kernel
 from terrazzo.methods.ballot import Ballot, Cluster
@@ -42,8 +42,7 @@ class GT(VotingMethod):
     def label(self, ballot: Ballot, request: Request) -> Labels:
         counts, neighbours = _all_votes(ballot), ballot.histogram.neighbours
         (grid, _, valley, noise), eligible = ballot.binning, ballot.bins_within(self.within)
-        order, roots = _by_salience(counts), np.zeros(len(counts), np.int32)
-        label_clusters(counts, neighbours, new_search(len(counts)), valley, order, roots)
+        order, roots = _by_salience(counts), cluster_roots(counts, neighbours, valley)
         modes = order[(roots[order] == order) & (counts[order] > 0)]
         if valley.deviations and noise.any():
             # A few stray votes in the tails are no mode, though empty bins part them from the rest.

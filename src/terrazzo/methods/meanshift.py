@@ -11,13 +11,23 @@ from terrazzo.clustering.mean_shift import Shift, choose_range_radius
 from terrazzo.clustering.points import planes_of, sample_of
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.field import Field
+from terrazzo.core.jit import step
 from terrazzo.core.relabelling import relabel
 from terrazzo.core.sample import Sample
+from terrazzo.core.threads import map_spans
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.counts import has_enough
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import connected_components, merged_groups, partition_of
-from terrazzo.regions.merging import MEANS, SIZE, Nodes, measure_nodes, merge_regions, while_small
+from terrazzo.regions.merging import (
+    MEANS,
+    SIZE,
+    Nodes,
+    mean_distance,
+    measure_nodes,
+    merge_regions,
+    while_small,
+)
 
 _SMALLEST = 20  # pixels
 _SMALLEST_IN_VIEW = 0.005  # of a photo
@@ -66,7 +76,7 @@ def fuse(
     modes: Array, mask: Mask, radius: float, min_size: int, largest: float = np.inf
 ) -> tuple[Labels, Array]:
     """Regions, and the moments of each from 1 up. Two of more than `largest` pixels stay apart."""
-    pieces, cells = connected_components(_cells(modes, radius / 2) * mask)
+    pieces, cells = connected_components(_cells(modes, mask, radius / 2))
     edges = find_edges(pieces)
     nodes = measure_nodes(pieces, len(cells) - 1, modes, edges)
     groups, moments = fuse_nodes(nodes, edges, radius, min_size, largest)
@@ -77,7 +87,7 @@ def fuse_nodes(
     nodes: Nodes, edges: Edges, radius: float, min_size: int, largest: float = np.inf
 ) -> tuple[Labels, Array]:
     """Regions are compared by their means, so a gradual edge does not join its two sides."""
-    price = while_small(functools.partial(_price, radius, min_size), largest)
+    price = while_small(functools.partial(_price, float(radius), int(min_size)), largest)
     merges = merge_regions(nodes, edges, price, rung=0.25, limit=0.0)
     groups = merged_groups(merges.pairs, len(nodes.moments))
     return groups, nodes.moments[np.unique(groups, return_index=True)[1][1:]]  # the first holds the sums
@@ -89,25 +99,33 @@ def classes_of(moments: Array, radius: float) -> Labels:
     return np.concatenate([[0], classes]).astype(np.int32)
 
 
-def _cells(modes: Array, side: float) -> Labels:
-    """A non-zero hash of the cell of a grid in which each mode lies."""
-    hashes = np.zeros(modes.shape[1:], np.uint32)
-    for plane in modes:
-        hashes += np.floor(plane / np.float32(side)).clip(-1e9, 1e9).astype(np.int32).view(np.uint32)
-        hashes *= np.uint32(0x9E3779B1)
-        hashes ^= hashes >> 15
-    return hashes.view(np.int32) | 1
+def _cells(modes: Array, mask: Mask, side: float) -> Labels:
+    """A non-zero hash of the cell of a grid in which each valid mode lies."""
+    cells = np.zeros(mask.shape, np.int32)
+
+    def fill(start: int, stop: int) -> None:
+        hashes = cells[start:stop].view(np.uint32)
+        for plane in modes[:, start:stop]:
+            hashes += np.floor(plane / np.float32(side)).clip(-1e9, 1e9).astype(np.int32).view(np.uint32)
+            hashes *= np.uint32(0x9E3779B1)
+            hashes ^= hashes >> 15
+        cells[start:stop] = (cells[start:stop] | 1) * mask[start:stop]
+
+    map_spans(fill, len(mask), mask[0].size // 2 + 1)
+    return cells
 
 
+@step
 def _price(
     radius: float, min_size: int, nodes: Nodes, ends: Array, sums: Array, costs: Array, start: int, stop: int
 ) -> None:
     """Below -1 for regions within the radius; from -1 to 0 where one is too small; else 1. Nearest first."""
-    first, second = (nodes.moments.take(side, axis=0) for side in ends[start:stop].T)
-    apart = first[:, MEANS:] / first[:, SIZE, None] - second[:, MEANS:] / second[:, SIZE, None]
-    ratio = np.clip(np.sqrt(np.einsum("ij,ij->i", apart, apart)) / radius, 0.125, 1e6)
-    is_small = np.minimum(first[:, SIZE], second[:, SIZE]) < min_size
-    costs[start:stop] = np.where(ratio < 1, np.log2(ratio) - 1, np.where(is_small, -1 / ratio, 1))
+    moments = nodes.moments
+    for edge in range(start, stop):
+        first, second = ends[edge, 0], ends[edge, 1]
+        ratio = min(max(np.sqrt(mean_distance(moments, first, second)) / radius, 0.125), 1e6)
+        is_small = min(moments[first, SIZE], moments[second, SIZE]) < min_size
+        costs[edge] = np.log2(ratio) - 1 if ratio < 1 else -1 / ratio if is_small else 1
 
 
 def _leaders(means: Array, sizes: Array, radius: float) -> Labels:

@@ -38,7 +38,7 @@ def measure(labels: Labels, n_labels: int, cube: Array) -> Statistics:
 
     def measure_bands(first: int) -> None:
         bands = slice(first, first + _BANDS_PER_TASK)
-        mean[:, bands], deviation[:, bands] = _moments(labels, n_labels, cube[..., bands])
+        mean[:, bands], deviation[:, bands] = band_moments(labels, n_labels, cube[..., bands])
 
     # Each band is summed in scan order by one thread, so the number of workers changes no digit.
     tasks: list[Callable[[], None]] = [functools.partial(_add_geometry, as_volume(labels), geometry)]
@@ -54,7 +54,8 @@ def measure(labels: Labels, n_labels: int, cube: Array) -> Statistics:
     return Statistics(present, size, centroid, low, high, faces, mean[present], deviation[present])
 
 
-def _moments(labels: Labels, n_labels: int, cube: Array) -> tuple[Array, Array]:
+def band_moments(labels: Labels, n_labels: int, cube: Array) -> tuple[Array, Array]:
+    """The mean and deviation of each band, with a row for each label from 0, whose own is all 0."""
     n_bands = cube.shape[-1]
     counts = np.zeros(n_labels + 1, np.int64)
     sums = np.zeros((n_labels + 1, 3, n_bands))

@@ -11,6 +11,7 @@ from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.core.threads import map_spans
 from terrazzo.features.base import Feature
+from terrazzo.regions.statistics import band_moments
 from terrazzo.report.palette import contrasting_colours, palette
 from terrazzo.report.shading import appearance
 from terrazzo.report.views import choose_views, lay_out
@@ -53,10 +54,7 @@ def draw(
 
 def mean_colours(rgb: Array, regions: Labels, count: int) -> Array:
     """The colour of each label up to `count`; black for 0."""
-    flat = regions.ravel().astype(np.intp)
-    sums = np.stack([np.bincount(flat, rgb[..., channel].ravel(), count + 1) for channel in range(3)], axis=1)
-    means: Array = np.rint(sums / np.maximum(np.bincount(flat, None, count + 1), 1)[:, None]).astype(np.uint8)
-    means[0] = 0
+    means: Array = np.rint(band_moments(np.ascontiguousarray(regions), count, rgb)[0]).astype(np.uint8)
     return means
 
 

@@ -36,8 +36,6 @@ def find_objects(relative: Array, speeds: Array, least_speed: float, is_fringe: 
         least_speed: what noise does not reach.
         is_fringe: cells whose motion has another explanation; an object must lie mostly elsewhere.
     """
-    from scipy.ndimage import binary_fill_holes
-
     extent, level = _strongest_area(speeds)
     if level <= least_speed:
         return None
@@ -54,7 +52,7 @@ def find_objects(relative: Array, speeds: Array, least_speed: float, is_fringe: 
     thresholds = limits[areas]
     is_moving = speeds > thresholds
 
-    areas, weights = _weighed(binary_fill_holes(is_moving), worth)
+    areas, weights = _weighed(_without_holes(is_moving), worth)
     weights *= _are_objects(areas, lengths, is_fringe)
     kept = np.flatnonzero(weights > _MINOR * weights.max())
     numbers = np.zeros(len(weights), np.int32)
@@ -90,6 +88,11 @@ def _weighed(chosen: Mask, worth: Array | None) -> tuple[Labels, Array]:
     weights *= (sizes >= _SMALLEST) / (1 + contact) ** _CONTACT_POWER
     weights[0] = 0
     return areas, weights
+
+
+def _without_holes(chosen: Mask) -> Mask:
+    outside = connected_components(np.pad(~chosen, 1, constant_values=True).astype(np.int32))[0] == 1
+    return np.asarray(~outside[1:-1, 1:-1])
 
 
 def _plateau(vectors: Array) -> float:

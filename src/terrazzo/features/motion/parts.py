@@ -3,8 +3,9 @@
 import numpy as np
 
 from terrazzo.clustering.binning import periodic_grid
+from terrazzo.clustering.groups import group_means
 from terrazzo.clustering.histogram import build_histogram
-from terrazzo.clustering.modes import Valley, label_clusters, new_search
+from terrazzo.clustering.modes import Valley, cluster_roots
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.features.motion.gaps import filled
 from terrazzo.features.motion.objects import Objects
@@ -21,9 +22,7 @@ def find_parts(objects: Objects, relative: Array) -> tuple[Labels, Array]:
     size = np.full(2, _BIN * np.hypot(*relative[:, is_moving]).mean())
     grid = periodic_grid(-size / 2, size, np.zeros(2))
     histogram, bins = build_histogram(relative.astype(np.float32), is_moving, grid, 2**0.5)
-    counts = histogram.counts
-    roots, order = np.zeros(len(counts), np.int32), np.argsort(-counts, kind="stable")
-    label_clusters(counts, histogram.neighbours, new_search(len(counts)), _VALLEY, order, roots)
+    roots = cluster_roots(histogram.counts, histogram.neighbours, _VALLEY)
 
     pieces, modes = connected_components(roots[bins])
     owners = np.zeros(len(modes), np.int32)
@@ -37,5 +36,4 @@ def find_parts(objects: Objects, relative: Array) -> tuple[Labels, Array]:
     kinds, numbers = np.unique(2 * modes + objects.is_main[objects.cells[is_moving]], return_inverse=True)
     parts = np.zeros(is_moving.shape, np.int32)
     parts[is_moving] = numbers + 1
-    means = [np.bincount(numbers, plane[is_moving]) / np.bincount(numbers) for plane in relative]
-    return parts, np.column_stack([kinds % 2, *means])
+    return parts, np.column_stack([kinds % 2, group_means(relative[:, is_moving].T, parts[is_moving] - 1)])

@@ -4,7 +4,7 @@ import numpy as np
 
 from terrazzo.clustering.binning import periodic_grid
 from terrazzo.clustering.histogram import Histogram, build_histogram
-from terrazzo.clustering.modes import Valley, label_clusters, new_search
+from terrazzo.clustering.modes import Valley, cluster_roots
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import kernel
 from terrazzo.features.edges import NORMAL_X, NORMAL_Y, X, Y
@@ -35,9 +35,7 @@ def seed_components(points: Array, pixels: Array, voters: Array, numbers: Labels
     `numbers` is the image of each point's number, with -1 elsewhere.
     """
     histogram, bins = vote(points.take(voters, axis=0), numbers.shape, _POINT_BIN)
-    counts = histogram.counts
-    roots, order = np.zeros(len(counts), np.int32), np.argsort(-counts, kind="stable")
-    label_clusters(counts, histogram.neighbours, new_search(len(counts)), Valley(0.0, 0.0), order, roots)
+    roots = cluster_roots(histogram.counts, histogram.neighbours, Valley(0.0, 0.0))
     return _components_by_size(pixels, voters, roots.take(bins), numbers)
 
 
