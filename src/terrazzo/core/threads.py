@@ -6,7 +6,7 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from terrazzo.core.options import check_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 _SPAN_SIZE = 40_000  # elements: enough to repay a hand-over to a thread, few enough to stay in cache
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
@@ -65,24 +66,38 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> li
         finally:
             pending.clear()  # after an error, the others stop at their next item
 
-    if len(items) <= 1 or (workers := worker_count()) == 1:
+    if len(items) <= 1:
         drain()
         return results
-    abandoned, helpers = threading.Event(), []
-    try:
-        with contextlib.suppress(RuntimeError):  # no thread is to be had, as when the interpreter is exiting
-            for _ in range(min(workers, len(items)) - 1):
-                helpers.append(_pool(workers - 1).submit(_assist, abandoned, drain))
+    with _helpers(drain, len(items) - 1) as helpers:
         with use_workers(1):
             drain()
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+    return results
+
+
+def alongside(main: Callable[[], Result], side: Callable[[], Other]) -> tuple[Result, Other]:
+    """The results of both. `side` takes one helper, which fills the time when `main` is serial."""
+    with _helpers(side, 1) as helpers:
+        result = main()
+        return result, helpers[0].result() if helpers and not helpers[0].cancel() else side()
+
+
+@contextlib.contextmanager
+def _helpers(function: Callable[[], Result], most: int) -> Iterator[list[Future[Result]]]:
+    """Offer a call to so many other threads. After an error, they are stopped and waited for."""
+    abandoned, helpers, others = threading.Event(), [], worker_count() - 1
+    try:
+        with contextlib.suppress(RuntimeError):  # no thread is to be had, as when the interpreter is exiting
+            for _ in range(min(most, others)):
+                helpers.append(_pool(others).submit(_assist, abandoned, function))
+        yield helpers
     except BaseException:
         abandoned.set()
         wait([helper for helper in helpers if not helper.cancel()])
         raise
-    return results
 
 
 def off_main_thread(function: Callable[..., Result], *arguments: Any) -> Result:

@@ -1,14 +1,17 @@
 """Which regions touch, with sums along each shared boundary."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from terrazzo.core.arrays import Array, Labels, as_volume
-from terrazzo.core.jit import inline, kernel
-from terrazzo.core.threads import map_spans
+from terrazzo.core.arrays import Array, Labels, Mask, as_volume
+from terrazzo.core.jit import inline, kernel, step
+from terrazzo.core.threads import map_threads, spans
 
 NO_CUES = np.empty((0, 1, 1, 1), np.float32)
+ANY_LABEL = np.empty(0, bool)
+_SPANS_IN_SLAB, _THINNEST_SLAB = 8, 12  # the second in rows, or in slices of a volume
 
 
 class Edges(NamedTuple):
@@ -27,9 +30,39 @@ def find_edges(labels: Labels, fine: Array = NO_CUES, coarse: Array = NO_CUES) -
     `fine` planes have the labels' resolution, and `coarse` ones half of it.
     """
     volume = as_volume(labels)
-    parts = map_spans(_edges_of_lines, volume[..., 0].size, volume.shape[2], volume, fine, coarse)
-    ends, sums = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    count = combine_repeats(ends, sums, 0, len(ends)) if len(parts) > 1 else len(ends)
+    lines = spans(volume[..., 0].size, volume.shape[2])
+    # Spans keep the hash table in cache; slabs of them leave few edges to be combined on one thread.
+    layers = len(volume) if len(volume) > 1 else volume.shape[1]
+    size = max(_SPANS_IN_SLAB, _THINNEST_SLAB * len(lines) // max(layers, 1))
+
+    def of_slab(first: int) -> Edges:
+        slab = lines[first : first + size]
+        return _united(map_threads(lambda span: Edges(*_edges_of_lines(volume, fine, coarse, *span)), slab))
+
+    return _united(map_threads(of_slab, range(0, len(lines), size)))
+
+
+def in_several(parts: Sequence[Edges], count: int) -> Mask:
+    """Which of `count` labels occur in more than one of the parts."""
+    homes = np.zeros(count, np.int32)
+    for home, part in enumerate(parts, 1):
+        _note_home(part.ends.reshape(-1), home, homes)
+    return homes < 0
+
+
+@step
+def _note_home(labels: Labels, home: int, homes: Array) -> None:
+    """A label with a second home gets -1."""
+    for label in labels:
+        before = homes[np.uint32(label)]
+        homes[np.uint32(label)] = home if (before == 0) | (before == home) else -1
+
+
+def _united(parts: Sequence[Edges]) -> Edges:
+    if len(parts) == 1:
+        return parts[0]
+    ends, sums = map(np.concatenate, zip(*parts, strict=True))
+    count = combine_repeats(ends, sums, 0, len(ends), in_several(parts, ends.max(initial=0) + 1))
     return Edges(ends[:count], sums[:count])
 
 
@@ -51,22 +84,28 @@ def _new_table(entries: int) -> Array:
 
 
 @kernel
-def combine_repeats(ends: Array, sums: Array, start: int, stop: int) -> int:
-    """Add up the rows from `start` to `stop` that have the same ends, in place; give the new stop."""
-    table = _new_table(stop - start)
-    count = start
+def combine_repeats(ends: Array, sums: Array, start: int, stop: int, suspects: Mask) -> int:
+    """Add up the rows from `start` to `stop` that have the same ends, in place; give the new stop.
+
+    Only rows between two suspect labels can repeat, unless `suspects` is `ANY_LABEL`.
+    """
+    entries = 0 if len(suspects) else stop - start
+    for row in range(start + entries, stop):
+        entries += suspects[ends[row, 0]] & suspects[ends[row, 1]]
+    table, count = _new_table(entries), start
     for row in range(start, stop):
         low, high = ends[row, 0], ends[row, 1]
-        slot = _slot_of(table, ends, low, high)
-        if table[slot]:
-            for cue in range(sums.shape[1]):
-                sums[table[slot] - 1, cue] += sums[row, cue]
-            continue
+        if len(suspects) == 0 or suspects[low] & suspects[high]:
+            slot = _slot_of(table, ends, low, high)
+            if table[slot]:
+                for cue in range(sums.shape[1]):
+                    sums[table[slot] - 1, cue] += sums[row, cue]
+                continue
+            table[slot] = count + 1
         ends[count, 0], ends[count, 1] = low, high
         for cue in range(sums.shape[1]):
             sums[count, cue] = sums[row, cue]
         count += 1
-        table[slot] = count
     return count
 
 

@@ -4,6 +4,7 @@ In each round every region looks only at its own edges, and the limit on cost ri
 No decision waits on a queue for the whole image, so rounds suit threads and tiles.
 """
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,12 +12,15 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.jit import inline, kernel, step
-from terrazzo.core.threads import map_spans
-from terrazzo.regions.adjacency import Edges, combine_repeats
+from terrazzo.core.threads import map_spans, map_threads
+from terrazzo.regions.adjacency import ANY_LABEL, Edges, combine_repeats, in_several
 from terrazzo.regions.components import find_root
 
 SIZE, PERIMETER, SQUARES, MEANS = range(4)  # the columns of `Nodes.moments`; sums of values from MEANS on
 _NEGLIGIBLE = 8  # a region so many times smaller hardly changes the one it joins, and need not wait
+_STRIP_EDGES = 32_000  # the fewest in a strip
+_MOST_WAITING = 0.12  # of the ends of edges
+_WIDENING = 4  # strips that become one
 _UNSET = np.iinfo(np.int64).max
 
 
@@ -41,7 +45,8 @@ Pricing = Callable[[Nodes, Array, Array, Array, int, int], None]
 def measure_nodes(labels: Labels, count: int, planes: Array, edges: Edges) -> Nodes:
     """The moments of the planar values over each of `count` labels, without histograms."""
     moments = np.zeros((count + 1, MEANS + len(planes)))
-    _add_moments(labels.reshape(-1), planes.reshape(len(planes), -1), *edges, moments)
+    _add_moments(labels.reshape(-1), planes.reshape(len(planes), -1), moments)
+    add_perimeters(*edges, moments)
     return Nodes(moments, np.empty((count + 1, 0), np.float32))
 
 
@@ -79,35 +84,67 @@ def spread_of(moments: Array, region: int) -> float:
     return max(total, 0.0)
 
 
-def merge_regions(
-    nodes: Nodes, edges: Edges, price: Pricing, rung: float, limit: float = np.inf, patience: float = np.inf
-) -> Merges:
+def merge_regions(nodes: Nodes, edges: Edges, price: Pricing, rung: float, limit: float = np.inf) -> Merges:
     """Merge while any cost is below `limit`, raising the ceiling by `rung` each round. Changes `nodes`.
 
-    `patience` bounds the rounds at the limit, the last of which find few merges but still read every edge.
+    Each strip of a large graph merges what it can on a thread, and in cache. Regions that reach into another
+    strip wait for the next, wider strips, so no seam is left.
     """
-    ends, sums = edges.ends.copy(), edges.sums.copy()
     count = len(nodes.moments)
-    costs = np.empty(len(ends), np.float32)
     forest = _Forest(
         parents=np.arange(count, dtype=np.int32),
         heights=np.full(count, -np.inf, np.float32),
         cheapest=np.full(count, _UNSET),
         changed=np.zeros(count, bool),
-        pairs=np.empty((count, 2), np.int32),
-        levels=np.empty(count, np.float32),
+        waiting=np.zeros(count, bool),
     )
+    rounds, found = functools.partial(_run_rounds, nodes, forest, price, rung, limit), []
+    most = len(edges.ends)
+    while True:
+        strips, forest.waiting[:] = _strips(edges, count, most)
+        merges, left = zip(*map_threads(rounds, strips), strict=True)
+        found += merges
+        if len(strips) == 1:
+            return Merges(*map(np.concatenate, zip(*found, strict=True)))
+        edges, most = Edges(*map(np.concatenate, zip(*left, strict=True))), len(strips) // _WIDENING
+
+
+def _strips(edges: Edges, count: int, most: int) -> tuple[list[Edges], Mask]:
+    """At most `most` stretches of the rows, which follow the image, and the labels that reach into two.
+
+    The strips of a volume touch widely, so it gets fewer.
+    """
+    number = 1 << max(0, min(most, len(edges.ends) // _STRIP_EDGES).bit_length() - 1)
+    while number > 1:
+        strips = [Edges(*rows) for rows in zip(*(np.array_split(a, number) for a in edges), strict=True)]
+        waiting = in_several(strips, count)
+        if (excess := waiting[edges.ends[::97]].mean() / _MOST_WAITING) <= 1:
+            return strips, waiting
+        number >>= int(excess).bit_length()
+    return [edges], np.zeros(count, bool)
+
+
+def _run_rounds(
+    nodes: Nodes, forest: "_Forest", price: Pricing, rung: float, limit: float, edges: Edges
+) -> tuple[Merges, Edges]:
+    """The merges, and the edges that are left."""
+    ends, sums = edges.ends.copy(), edges.sums.copy()
+    costs, most = np.empty(len(ends), np.float32), min(len(ends), len(nodes.moments))
+    merges = Merges(np.empty((most, 2), np.int32), np.empty(most, np.float32))
     priced, live, merged, ceiling = 0, len(ends), 0, -np.inf
-    while live and patience:
+    while live:
         stale = slice(priced, live)
         map_spans(price, live - priced, 4, nodes, ends[stale], sums[stale], costs[stale])
         lowest = float(costs[:live].min())
         if lowest >= limit:
             break
         ceiling = min(limit, max(ceiling + rung, (lowest // rung + 1) * rung))
-        patience -= ceiling == limit
-        merged, priced, live = _merge_round(nodes, ends, sums, costs[:live], ceiling, forest, merged)
-    return Merges(forest.pairs[:merged], forest.levels[:merged])
+        before = merged
+        merged, priced, live = _merge_round(nodes, ends, sums, costs[:live], ceiling, forest, merges, merged)
+        live = combine_repeats(ends, sums, priced, live, ANY_LABEL)
+        if merged == before and not ((costs[:live] >= ceiling) & (costs[:live] < limit)).any():
+            break  # all that is left waits for another strip
+    return Merges(*(rows[:merged].copy() for rows in merges)), Edges(ends[:live].copy(), sums[:live].copy())
 
 
 def while_small(price: Pricing, largest: float) -> Pricing:
@@ -132,8 +169,7 @@ class _Forest(NamedTuple):
     heights: Array
     cheapest: Array
     changed: Mask
-    pairs: Array
-    levels: Array
+    waiting: Mask  # shared between threads: never merged, and their `cheapest` decides nothing
 
 
 @inline
@@ -144,7 +180,14 @@ def _rank(cost: float, low: int, high: int) -> int:
 
 @kernel
 def _merge_round(
-    nodes: Nodes, ends: Array, sums: Array, costs: Array, ceiling: float, forest: _Forest, merged: int
+    nodes: Nodes,
+    ends: Array,
+    sums: Array,
+    costs: Array,
+    ceiling: float,
+    forest: _Forest,
+    merges: Merges,
+    merged: int,
 ) -> tuple[int, int, int]:
     """Merge regions that are each other's cheapest; count the merges, the priced edges and all edges."""
     cheapest, sizes, first = forest.cheapest, nodes.moments[:, SIZE], merged
@@ -163,8 +206,10 @@ def _merge_round(
         low, high = ends[edge, 0], ends[edge, 1]
         rank = _rank(costs[edge], low, high)
         chosen[count] = edge
-        count += ((cheapest[low] == rank) | (sizes[low] >= _NEGLIGIBLE * sizes[high])) & (
-            (cheapest[high] == rank) | (sizes[high] >= _NEGLIGIBLE * sizes[low])
+        count += (
+            ((cheapest[low] == rank) | (sizes[low] >= _NEGLIGIBLE * sizes[high]))
+            & ((cheapest[high] == rank) | (sizes[high] >= _NEGLIGIBLE * sizes[low]))
+            & ~(forest.waiting[low] | forest.waiting[high])
         )
     for place in range(found):
         cheapest[ends[candidates[place], 0]] = cheapest[ends[candidates[place], 1]] = _UNSET
@@ -177,13 +222,13 @@ def _merge_round(
             forest.parents[lost] = kept
             forest.changed[kept] = forest.changed[lost] = True
             forest.heights[kept] = max(costs[edge], forest.heights[kept], forest.heights[lost])
-            forest.pairs[merged, 0], forest.pairs[merged, 1] = kept, lost
-            forest.levels[merged] = forest.heights[kept]
+            merges.pairs[merged, 0], merges.pairs[merged, 1] = kept, lost
+            merges.levels[merged] = forest.heights[kept]
             merged += 1
     priced, live = _contract(nodes, ends, sums, costs, forest)
     for row in range(first, merged):
-        forest.changed[forest.pairs[row, 0]] = False
-    return merged, priced, combine_repeats(ends, sums, priced, live)
+        forest.changed[merges.pairs[row, 0]] = False
+    return merged, priced, live
 
 
 @inline
@@ -235,7 +280,7 @@ def _copy_edge(low: int, high: int, source: Array, edge: int, ends: Array, sums:
 
 
 @step
-def _add_moments(labels: Array, planes: Array, ends: Array, sums: Array, moments: Array) -> None:
+def _add_moments(labels: Array, planes: Array, moments: Array) -> None:
     for pixel in range(len(labels)):
         label, squares = np.uint32(labels[pixel]), 0.0
         for channel in range(len(planes)):
@@ -244,6 +289,10 @@ def _add_moments(labels: Array, planes: Array, ends: Array, sums: Array, moments
             squares += value * value
         moments[label, SIZE] += 1
         moments[label, SQUARES] += squares
+
+
+@step
+def add_perimeters(ends: Array, sums: Array, moments: Array) -> None:
     for edge in range(len(ends)):
         moments[ends[edge, 0], PERIMETER] += sums[edge, 0]
         moments[ends[edge, 1], PERIMETER] += sums[edge, 0]

@@ -90,7 +90,7 @@ def _grow_block(encoding: Encoding, n_valid: int, rules: Rules, floor: float, bl
         np.ascontiguousarray(w[:, core[0].start // 2 :, core[1].start // 2 :]) for w in words
     )
     moments = measure_nodes(pieces, count, planes, NO_EDGES).moments
-    nodes = Nodes(moments, count_words(pieces[None], colours, textures, count)[0])
+    nodes = Nodes(moments, count_words(pieces[None], (colours, textures), count))
     face_sums, touching = partial(_face_sums, edges), find_edges(pieces)
     own_edges = Edges(touching.ends, touching.sums * face_sums(*keys[touching.ends].T))
     glimpse = Glimpse.of(pieces, planes, n_valid, scene.seed)

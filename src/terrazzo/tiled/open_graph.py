@@ -8,7 +8,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.jit import step
-from terrazzo.regions.adjacency import Edges, combine_repeats
+from terrazzo.regions.adjacency import ANY_LABEL, Edges, combine_repeats
 from terrazzo.regions.components import merged_groups
 from terrazzo.regions.merging import PERIMETER, SIZE, Nodes
 
@@ -106,7 +106,7 @@ def contracted(edges: Edges, groups: Labels) -> Edges:
     first, second = groups[edges.ends].T
     ends = np.column_stack([np.minimum(first, second), np.maximum(first, second)])[first != second]
     sums = edges.sums[first != second]
-    count = combine_repeats(ends, sums, 0, len(ends))
+    count = combine_repeats(ends, sums, 0, len(ends), ANY_LABEL)
     return Edges(ends[:count].copy(), sums[:count].copy())
 
 

@@ -11,7 +11,7 @@ from terrazzo.core.jit import inline, step
 from terrazzo.regions.merging import PERIMETER, SIZE, Nodes, by_size, joint_size, mean_distance, spread_of
 
 f32 = np.float32
-LENGTH, CONTRAST, COARSE, COLOUR_STEP, TEXTURE_STEP, SEPARATION = range(6)  # an edge's sums
+LENGTH, CONTRAST, COARSE, COLOUR_STEP, TEXTURE_STEP = range(5)  # an edge's sums
 COLOUR_WORDS, TEXTURE_WORDS = 64, 32
 LEVELS_PER_OCTAVE = 2.0  # so that doubling `scale` about doubles the regions' width
 _DISTINCT = 5.0**2  # squared deviations of its surroundings, from which a region stands on its own
@@ -23,18 +23,17 @@ _FLAT = 0.5**2  # the least variance credited to a region: rounding, and the blo
 class Weights(NamedTuple):
     """The power of each cue in the cost. `benchmarks/tuning.py` sets them on training photographs."""
 
-    offset: float = -6.54
-    size: float = 0.76
+    offset: float = -6.35
+    size: float = 0.72
     histogram: float = 1.1
-    texture: float = 0.6
-    length: float = -0.44
-    contrast: float = 0.94
-    coarse: float = 0.33
+    texture: float = 0.65
+    length: float = -0.37
+    contrast: float = 0.92
+    coarse: float = 0.4
     colour_step: float = 0.81
     texture_step: float = 0.63
-    separation: float = 0.13
-    spread: float = 0.48
-    means: float = -0.37
+    spread: float = 0.57
+    means: float = -0.22
 
 
 class Context(NamedTuple):
@@ -102,15 +101,14 @@ def price(
             weights.offset
             + weights.size * (area + log2(context.area / 1000))
             + weights.length * (log2(faces) - usual_faces)
-            + _term(weights.histogram, colour + 0.15 * texture, 0.3, 0.03)
+            + _term(weights.histogram, colour + 0.08 * texture, 0.3, 0.02)
             + _term(weights.texture, texture, 0.15)
             + _term(weights.contrast, sums[edge, CONTRAST] / faces, 1.0)
             + _term(weights.coarse, sums[edge, COARSE] / faces, 3.0)
             + _term(weights.colour_step, sums[edge, COLOUR_STEP] / faces, 0.2)
-            + _term(weights.texture_step, sums[edge, TEXTURE_STEP] / faces, 0.15)
-            + _term(weights.separation, sums[edge, SEPARATION] / faces, 10.0)
+            + _term(weights.texture_step, sums[edge, TEXTURE_STEP] / faces, 0.15, 0.08)
             + _term(weights.spread, np.sqrt(min(inner, outer) + 4), 10.0)
-            + _term(weights.means, np.sqrt(apart), 15.0, 0.5)
+            + _term(weights.means, np.sqrt(apart), 15.0, 0.25)
         )
         # Two samples of the same noise are one region, however large.
         chance, noise = 24 / pixels, max(context.noise, _FLAT)

@@ -1,14 +1,18 @@
 """From the leaves of a shrunken photo to leaves that follow the full one to the pixel."""
 
+import functools
+
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import inline, kernel
+from terrazzo.core.threads import map_spans, map_threads
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.merging import SIZE, Nodes
 
 _RING_ROWS = np.array([-1, -1, -1, 0, 1, 1, 1, 0])  # the eight neighbours in turn; the odd ones share a face
 _RING_COLUMNS = np.array([-1, 0, 1, 1, 1, 0, -1, -1])
+_BAND = 128  # rows
 _CONTEXT = 12.0  # what a neighbour in another leaf costs, in squared field units
 
 
@@ -16,11 +20,18 @@ def enlarge_leaves(scene: Scene, leaves: Labels) -> Labels:
     """Blow the leaves up, then move each boundary pixel to the leaf whose nearby cells are most like it."""
     rows, columns = scene.full.planes.shape[2:]
     wide = leaves[0].take(np.arange(columns) // scene.factor, axis=1)
-    large: Labels = wide.take(np.arange(rows) // scene.factor, axis=0)
-    if scene.full.mask is not None:
-        large *= scene.full.mask[0]
+    large = np.empty((rows, columns), np.int32)
+
+    def blow_up(start: int, stop: int) -> None:
+        large[start:stop] = wide[np.arange(start, stop) // scene.factor]
+        if scene.full.mask is not None:
+            large[start:stop] *= scene.full.mask[0, start:stop]
+
+    map_spans(blow_up, rows, columns // 4 + 1)
     cells = np.ascontiguousarray(np.moveaxis(scene.sheet.planes[:, 0], 0, -1))
-    _follow_pixels(large, scene.full.planes[:, 0], scene.gains, leaves[0], cells, scene.factor)
+    arguments = large, scene.full.planes[:, 0], scene.gains, leaves[0], cells, scene.factor
+    for first in (0, _BAND):  # every other band at a time, so that no two threads meet
+        map_threads(functools.partial(_follow_pixels, *arguments), range(first, rows, 2 * _BAND))
     return large[None]
 
 
@@ -54,12 +65,14 @@ def _may_leave(ring: Array, own: int) -> bool:
 
 @kernel
 def _follow_pixels(
-    large: Labels, planes: Array, gains: Array, leaves: Labels, cells: Array, factor: int
+    large: Labels, planes: Array, gains: Array, leaves: Labels, cells: Array, factor: int, first: int
 ) -> None:
+    """Work through the band of rows from `first`. Moves may spread into the nearer halves of the next bands."""
     rows, columns = large.shape
     ring, pixel = np.empty(8, np.int32), np.empty(len(planes), np.float32)
     pending = np.empty((1 << 16, 2), np.int64)
-    for row in range(rows):
+    stop, spill = min(first + _BAND, rows), _BAND // 2 - 1
+    for row in range(first, stop):
         above, own_row, below = large[max(row - 1, 0)], large[row], large[min(row + 1, rows - 1)]
         for column in range(columns):
             own = own_row[column]
@@ -93,7 +106,8 @@ def _follow_pixels(
                 large[y, x] = best
                 for face in range(1, 8, 2):
                     ring_y, ring_x = y + _RING_ROWS[face], x + _RING_COLUMNS[face]
-                    passed = ring_y < row or (ring_y == row and ring_x < column)
-                    if passed and ring[face] != best and ring[face] and count < len(pending):
+                    is_ahead = row < ring_y < stop or (ring_y == row and ring_x >= column)
+                    may_move = first - spill <= ring_y < stop + spill and not is_ahead
+                    if may_move and ring[face] != best and ring[face] and count < len(pending):
                         pending[count, 0], pending[count, 1] = ring_y, ring_x
                         count += 1

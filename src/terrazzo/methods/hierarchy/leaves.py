@@ -8,10 +8,11 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import step
 from terrazzo.core.relabelling import relabel
+from terrazzo.core.threads import alongside
 from terrazzo.methods.hierarchy.costs import Context, is_distinct
 from terrazzo.methods.hierarchy.cues import Cues
 from terrazzo.methods.hierarchy.scene import Scene
-from terrazzo.regions.adjacency import find_edges
+from terrazzo.regions.adjacency import NO_EDGES, find_edges
 from terrazzo.regions.components import merged_groups
 from terrazzo.regions.merging import (
     SIZE,
@@ -25,7 +26,7 @@ from terrazzo.regions.merging import (
 )
 from terrazzo.regions.watershed import watershed
 
-_RUNG, _PATIENCE = 2.0, 5
+_RUNG = 2.0
 
 
 def find_leaves(
@@ -36,10 +37,15 @@ def find_leaves(
     pieces, count = watershed(cues.relief, sheet.planes, sheet.valid, scene.noise)
     if count < at_least:
         pieces, count = _single_pixels(sheet.valid)
-    edges = find_edges(pieces, cues.fine[None])
-    nodes = measure_nodes(pieces, count, sheet.planes, edges)
-    merges = merge_regions(nodes, edges, functools.partial(_price, context), _RUNG, limit, _PATIENCE)
-    groups = merged_groups(merges.pairs[: max(0, count - at_least)], count + 1)
+    edges, nodes = alongside(
+        lambda: find_edges(pieces, cues.fine[None]),
+        lambda: measure_nodes(pieces, count, sheet.planes, NO_EDGES),
+    )
+    merges = merge_regions(nodes, edges, functools.partial(_price, context), _RUNG, limit)
+    pairs = merges.pairs
+    if count - len(pairs) < at_least:
+        pairs = pairs[np.argsort(merges.levels, kind="stable")[: max(0, count - at_least)]]
+    groups = merged_groups(pairs, count + 1)
     return relabel(pieces, groups), int(groups.max())
 
 

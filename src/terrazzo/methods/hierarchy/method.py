@@ -9,6 +9,7 @@ from terrazzo.core import progress
 from terrazzo.core.arrays import Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
+from terrazzo.core.threads import alongside
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.hierarchy.costs import Context, Weights, price
 from terrazzo.methods.hierarchy.cues import measure_cues
@@ -23,8 +24,8 @@ from terrazzo.regions.merging import SIZE, Merges, Nodes, merge_regions
 from terrazzo.regions.tree import Tree, label_sizes
 
 RUNG = 0.4
-_LEAF_LIMIT = 10.5
-_MAP_LEAF_LIMIT, _MAP_LEVEL = 8.5, -5.0
+_LEAF_LIMIT = 9.3
+_MAP_LEAF_LIMIT, _MAP_LEVEL = 7.2, -5.0
 _VIEW_SPECK = 16  # pixels of a reference photograph; anything smaller is a glint
 
 
@@ -103,6 +104,9 @@ def leaf_graph(
 ) -> tuple[Labels, Nodes, Edges]:
     progress.report("finding pieces")
     cues = measure_cues(scene.sheet)
-    leaves, count = find_leaves(scene, cues, context, leaf_limit(field), at_least)
+    (leaves, count), words = alongside(
+        lambda: find_leaves(scene, cues, context, leaf_limit(field), at_least),
+        lambda: words_of(cues, learn_codebooks(scene, cues)),
+    )
     progress.report("describing pieces")
-    return leaves, *describe_leaves(scene, cues, words_of(cues, learn_codebooks(scene, cues)), leaves, count)
+    return leaves, *describe_leaves(scene, cues, words, leaves, count)

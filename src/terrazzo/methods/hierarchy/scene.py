@@ -7,6 +7,7 @@ import numpy as np
 from terrazzo.clustering.points import planes_of, sample_of
 from terrazzo.core.arrays import Array, Mask, as_volume
 from terrazzo.core.field import FULL_RANGE, Field
+from terrazzo.core.threads import map_spans
 from terrazzo.features.filters import blur, shrink, squared_gradient
 
 REFERENCE_PIXELS = 481 * 321  # the size of the photographs on which the constants were set
@@ -98,7 +99,17 @@ def shrinkage(n_pixels: int) -> int:
 
 def _tamed(planes: Array) -> Array:
     """Values far outside the usual range, drawn in, so that one of them cannot outweigh a whole region."""
-    if planes.min() >= -_WILD and planes.max() <= _WILD:
+    flat = planes.reshape(-1)
+    if (
+        max(
+            map_spans(
+                lambda start, stop: np.abs(flat[16 * start : 16 * stop]).max(initial=0),
+                flat.size // 16 + 1,
+                1,
+            )
+        )
+        <= _WILD
+    ):
         return planes
     wild, tame = np.abs(planes) > _WILD, planes.copy()
     tame[wild] = np.copysign(_WILD + 10 * np.log1p((np.abs(planes[wild]) - _WILD) / 10), planes[wild])
