@@ -10,6 +10,7 @@ from support import same_partition
 
 from terrazzo.core.arrays import as_volume
 from terrazzo.core.relabelling import relabel
+from terrazzo.regions import merging
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import connected_components, merged_groups
 from terrazzo.regions.merging import MEANS, PERIMETER, SIZE, measure_nodes, merge_regions
@@ -105,3 +106,45 @@ def test_a_tree_cuts_where_its_merges_say(graph):
     islands = label(leaves > 0, connectivity=1)
     on_the_mainland = np.unique(fine[leaves][islands == np.bincount(islands[islands > 0]).argmax()])
     assert np.bincount(fine, sizes)[on_the_mainland].min() >= 6
+
+
+@pytest.mark.parametrize("shape", [(1, 700, 600), (60, 90, 90)])
+def test_edges_of_many_slabs_are_each_listed_once(shape):
+    labels = connected_components(random_labels(shape, 2) + 1)[0]
+    sides = [np.moveaxis(labels, axis, 0) for axis in range(3)]
+    faces = np.sort(np.hstack([[side[:-1].ravel(), side[1:].ravel()] for side in sides]), axis=0)
+    keys, counts = np.unique(([2**32, 1] @ faces)[faces[0] != faces[1]], return_counts=True)
+    edges = find_edges(labels)
+    order = np.argsort(edges.ends @ [2**32, 1])
+    np.testing.assert_array_equal(edges.ends[order] @ [2**32, 1], keys)
+    np.testing.assert_array_equal(edges.sums[order, 0], counts)
+
+
+def test_strips_merge_as_one_graph_does_and_leave_no_seam(monkeypatch):
+    pixels = np.arange(1, 600 * 150 + 1, dtype=np.int32).reshape(600, 150)
+    values, edges = np.random.default_rng(0).random((2, 600, 150), np.float32), find_edges(pixels)
+
+    def regions():
+        nodes = measure_nodes(pixels, pixels.size, values, edges)
+        pairs = merge_regions(nodes, edges, ward, 0.5, limit=-1.5).pairs
+        return relabel(pixels, merged_groups(pairs, pixels.size + 1))
+
+    in_strips = regions()
+    monkeypatch.setattr(merging, "_STRIP_EDGES", 10**9)
+    whole = regions()
+    assert in_strips.max() == pytest.approx(whole.max(), rel=0.01)
+    parted, expected = (labels[1:] != labels[:-1] for labels in (in_strips, whole))
+    assert 0.97 < (parted == expected).mean() < 1
+    assert np.abs(parted.mean(axis=1) - expected.mean(axis=1)).max() < 0.15
+
+
+def test_a_basin_that_winds_through_every_span_is_one_piece():
+    relief = np.arange(400 * 300, 0, -1, dtype=np.float32).reshape(1, 400, 300)
+    relief[0, 1::2] = relief[0, 1::2, ::-1]
+    mask = np.ones(relief.shape, bool)
+    mask[0, 1::4, :-1] = mask[0, 3::4, 1:] = False
+    relief[0, ::2] = np.sort(relief[0, ::2])[:, ::-1]
+    relief[0, 2::4] = relief[0, 2::4, ::-1]
+    pieces, count = watershed(relief, np.zeros((1, *relief.shape), np.float32), mask, 0)
+    assert count == 1
+    np.testing.assert_array_equal(pieces, mask)

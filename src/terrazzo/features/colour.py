@@ -13,7 +13,7 @@ from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, Feature, encode_pixels
 
 _USUAL_WHITES = (1.0, 255.0, 65535.0)
-_EMPHASIS = (1.0, 1.5, 1.5)  # shading changes L* within an object, but hardly a* and b*
+_EMPHASIS = (1.0, 1.7, 1.2)  # shading changes L* within an object, but hardly a* and b*
 
 
 def require_rgb(image: Image, name: str) -> Image:

@@ -98,8 +98,8 @@ def merge_regions(nodes: Nodes, edges: Edges, price: Pricing, rung: float, limit
         changed=np.zeros(count, bool),
         waiting=np.zeros(count, bool),
     )
-    rounds, found = functools.partial(_run_rounds, nodes, forest, price, rung, limit), []
-    most = len(edges.ends)
+    rounds, most = functools.partial(_run_rounds, nodes, forest, price, rung, limit), len(edges.ends)
+    found: list[Merges] = []
     while True:
         strips, forest.waiting[:] = _strips(edges, count, most)
         merges, left = zip(*map_threads(rounds, strips), strict=True)

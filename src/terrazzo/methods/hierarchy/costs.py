@@ -23,7 +23,7 @@ _FLAT = 0.5**2  # the least variance credited to a region: rounding, and the blo
 class Weights(NamedTuple):
     """The power of each cue in the cost. `benchmarks/tuning.py` sets them on training photographs."""
 
-    offset: float = -6.35
+    offset: float = -6.3
     size: float = 0.72
     histogram: float = 1.1
     texture: float = 0.65

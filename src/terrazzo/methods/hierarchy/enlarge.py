@@ -67,7 +67,7 @@ def _may_leave(ring: Array, own: int) -> bool:
 def _follow_pixels(
     large: Labels, planes: Array, gains: Array, leaves: Labels, cells: Array, factor: int, first: int
 ) -> None:
-    """Work through the band of rows from `first`. Moves may spread into the nearer halves of the next bands."""
+    """Work through the band of rows from `first`. Moves may spread halfway into the next bands."""
     rows, columns = large.shape
     ring, pixel = np.empty(8, np.int32), np.empty(len(planes), np.float32)
     pending = np.empty((1 << 16, 2), np.int64)

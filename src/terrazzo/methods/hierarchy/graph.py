@@ -42,13 +42,14 @@ def words_of(cues: Cues, codebooks: list[Array]) -> list[Labels]:
 def describe_leaves(
     scene: Scene, cues: Cues, words: list[Labels], leaves: Labels, count: int
 ) -> tuple[Nodes, Edges]:
-    edges, (nodes, histograms) = alongside(
+    edges, measured = alongside(
         lambda: find_edges(leaves, cues.contrast[None], cues.coarse[None]),
         lambda: (
             measure_nodes(leaves, count, scene.sheet.planes, NO_EDGES),
             count_words(leaves, words, count),
         ),
     )
+    nodes, histograms = measured
     add_perimeters(*edges, nodes.moments)
     steps = histogram_steps(histograms, nodes.moments[:, SIZE], edges)
     roots = np.sqrt(histograms, out=histograms)

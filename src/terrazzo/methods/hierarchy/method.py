@@ -104,9 +104,9 @@ def leaf_graph(
 ) -> tuple[Labels, Nodes, Edges]:
     progress.report("finding pieces")
     cues = measure_cues(scene.sheet)
-    (leaves, count), words = alongside(
+    leaves, words = alongside(
         lambda: find_leaves(scene, cues, context, leaf_limit(field), at_least),
         lambda: words_of(cues, learn_codebooks(scene, cues)),
     )
     progress.report("describing pieces")
-    return leaves, *describe_leaves(scene, cues, words, leaves, count)
+    return leaves[0], *describe_leaves(scene, cues, words, *leaves)

@@ -15,7 +15,7 @@ _RESISTANCE = 2.6  # of a boundary, per unit of contrast
 
 
 def histogram_steps(histograms: Array, sizes: Array, edges: Edges) -> Array:
-    """For each edge, its length times the distance between the colours met from either side; then textures."""
+    """For each edge, its length times how unlike the colours met from its two sides are; then textures."""
     ends, faces = edges.ends, edges.sums[:, LENGTH].copy()
     ease = faces * np.exp(-_RESISTANCE * edges.sums[:, CONTRAST] / faces)
     starts = np.cumsum(np.bincount(ends.reshape(-1), minlength=len(sizes)))
