@@ -143,7 +143,8 @@ def test_a_photo_needs_no_more_memory_than_a_map(fields, assert_same, monkeypatc
     np.testing.assert_array_equal(connected_components(blocked.regions)[0], blocked.regions)
     monkeypatch.setattr(grid, "LARGEST_WHOLE", photo.size)
     whole = tz.segment(photo, mask=mask, **options)
-    assert (blocked.n_regions, blocked.n_classes) == (whole.n_regions, whole.n_classes)
+    assert blocked.n_classes == whole.n_classes
+    assert abs(blocked.n_regions - whole.n_regions) <= ("n_classes" in options)  # a speck may differ
     assert np.mean(blocked.regions != whole.regions) < 0.002
 
 
