@@ -7,6 +7,7 @@ import numpy as np
 
 from terrazzo.clustering.points import planes_of
 from terrazzo.core.arrays import Labels
+from terrazzo.core.field import Field
 from terrazzo.methods.base import Request
 from terrazzo.methods.counts import merge_alike
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
@@ -17,15 +18,15 @@ from terrazzo.tiled.grid import blocks_of, within
 from terrazzo.tiled.labels import BlockLabels, Surroundings
 from terrazzo.tiled.stitching import Graph, Pieces, cut_out, plain_faces, same_class, stitch
 
-# From a field, and any earlier labels of its pixels: the class of each, and 0 under the mask.
-Labeller = Callable[..., Labels]
+Labeller = Callable[[Field], Labels]  # the class of each pixel, and 0 under the mask
+WindowLabeller = Callable[[Field, Surroundings], Labels]  # the same, knowing where the field lies
 
 _NO_NODES = Nodes(np.empty((0, 0)), np.empty((0, 0), np.float32))
 
 
 def class_areas(
     fields: Fields,
-    labeller: Labeller,
+    labeller: WindowLabeller,
     spooled: bool,
     *,
     to_meet: Request | None = None,
@@ -37,10 +38,14 @@ def class_areas(
     work = partial(_label_block, fields.encoding, labeller, to_meet is not None)
     has_specks = to_meet and (to_meet.min_size or 1) > 1 and not to_meet.n_regions
     coarsen = partial(_without_specks, to_meet.min_size) if to_meet and has_specks else None
-    stage = "refining" if earlier else "segmenting"
+    stage = "refining" if earlier or halo else "segmenting"
     return stitch(
         fields, work, same_class, spooled, to_meet is not None, coarsen=coarsen, items=items, stage=stage
     )
+
+
+def anywhere(labeller: Labeller) -> WindowLabeller:
+    return lambda field, _: labeller(field)
 
 
 def areas_of_labels(fields: Fields, blocks: list[BlockLabels], spooled: bool) -> Graph:
@@ -49,12 +54,12 @@ def areas_of_labels(fields: Fields, blocks: list[BlockLabels], spooled: bool) ->
 
 
 def _label_block(
-    encoding: Encoding, labeller: Labeller, measured: bool, around: Surroundings
+    encoding: Encoding, labeller: WindowLabeller, measured: bool, around: Surroundings
 ) -> Pieces | None:
     field, core = encoding.field(around.window), within(around.block, around.window)
     if not field.mask[core].any():
         return None
-    classes = labeller(field, around.labels()) if around.sources else labeller(field)
+    classes = labeller(field, around)
     pieces, keys = connected_components(classes[core])
     graph = _NO_NODES, NO_EDGES
     if measured:

@@ -15,7 +15,7 @@ from terrazzo.regions.components import in_scan_order
 from terrazzo.regions.merging import Nodes
 from terrazzo.tiled.class_maps import class_areas
 from terrazzo.tiled.fields import Fields
-from terrazzo.tiled.labels import BlockPartition, renumbered
+from terrazzo.tiled.labels import BlockPartition, Surroundings, renumbered
 from terrazzo.tiled.open_graph import contracted
 from terrazzo.tiled.stitching import Graph
 
@@ -73,7 +73,8 @@ def _split(fields: Fields, graph: Graph, request: Request, spooled: bool) -> Gra
         shades *= 4
 
 
-def _shaded(shades: Centres, field: Field, classes: Labels) -> Labels:
+def _shaded(shades: Centres, field: Field, around: Surroundings) -> Labels:
+    classes = around.labels()
     return np.asarray(
         (classes * len(shades.centres) + shades.label(field).reshape(classes.shape)) * (classes > 0)
     )

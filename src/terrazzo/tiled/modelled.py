@@ -13,7 +13,7 @@ from terrazzo.io.reading.raster import Window
 from terrazzo.methods.hierarchy.method import Hierarchy
 from terrazzo.model import Model, Sensor
 from terrazzo.regions.tree import relabel
-from terrazzo.tiled.class_maps import areas_of_labels, class_areas
+from terrazzo.tiled.class_maps import anywhere, areas_of_labels, class_areas
 from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
 from terrazzo.tiled.dispatch import BlockOutcome, on_blocks
 from terrazzo.tiled.fields import Encoding, Fields
@@ -31,13 +31,13 @@ def apply_on_blocks(fields: Fields, model: Model, spooled: bool) -> BlockOutcome
     by_leaf = model.request.n_classes and not merges_regions(request) and isinstance(method, Hierarchy)
     if model.by_pixel:
         to_meet = request if merges_regions(request) else None
-        graph = class_areas(fields, partial(_of_pixels, classifier), spooled, to_meet=to_meet)
+        graph = class_areas(fields, anywhere(partial(_of_pixels, classifier)), spooled, to_meet=to_meet)
         if to_meet is None:
             return BlockOutcome(_as_classified(graph), {})
         outcome: BlockOutcome | None = BlockOutcome(conformed_on_blocks(fields, graph, request, spooled), {})
     elif by_leaf and isinstance(method, Hierarchy) and not method.in_kind(fields.example).is_view:
         rules = Rules.learn(fields, method, request.seed)
-        graph = class_areas(fields, partial(_of_leaves, rules, classifier), spooled, halo=HALO)
+        graph = class_areas(fields, anywhere(partial(_of_leaves, rules, classifier)), spooled, halo=HALO)
         return BlockOutcome(_as_classified(graph), rules.chosen)
     else:
         outcome = on_blocks(fields, method, request, spooled)

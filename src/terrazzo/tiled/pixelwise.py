@@ -16,7 +16,7 @@ from terrazzo.methods.gt import GT
 from terrazzo.methods.kmeans import CentreMethod, Centres
 from terrazzo.regions.coherence import is_scattered
 from terrazzo.regions.components import in_scan_order, partition_of
-from terrazzo.tiled.class_maps import Labeller, class_areas
+from terrazzo.tiled.class_maps import Labeller, anywhere, class_areas
 from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import blocks_of
@@ -33,10 +33,10 @@ def label_pixels(
         centres, chosen = method.learn(fields.draw, request, fields.example.unit)
         labeller = partial(_nearest, centres)
     if is_conformed(method, request):
-        graph = class_areas(fields, labeller, spooled, to_meet=request)
+        graph = class_areas(fields, anywhere(labeller), spooled, to_meet=request)
         return conformed_on_blocks(fields, graph, request, spooled), chosen
-    graph = class_areas(fields, labeller, spooled)
-    return BlockPartition(graph.blocks, len(graph.keys) - 1, in_scan_order(graph.keys).copy), chosen
+    graph = class_areas(fields, anywhere(labeller), spooled)
+    return graph.by_keys(), chosen
 
 
 def is_conformed(method: Method, request: Request) -> bool:

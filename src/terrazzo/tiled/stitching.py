@@ -54,6 +54,10 @@ class Graph(NamedTuple):
     def partition(self, groups: Labels, classify: Callable[[], Labels]) -> BlockPartition:
         return BlockPartition(renumbered(self.blocks, groups), int(groups.max()), classify)
 
+    def by_keys(self) -> BlockPartition:
+        """The partition whose regions are the nodes, and whose classes their keys."""
+        return BlockPartition(self.blocks, len(self.keys) - 1, in_scan_order(self.keys).copy)
+
     def by_classes(self, classes: Labels) -> BlockPartition:
         """The partition whose regions are the connected areas of equal class, given each node's."""
         groups, shared = self.areas_of(classes)
