@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 import rasterio
 import tifffile
+from PIL import Image
 
 import terrazzo as tz
-from benchmarks.material import DATA
+from benchmarks.material import DATA, yardstick
 from terrazzo.tiled import grid
 
 SIDE = 3472  # a tenth of a Sentinel-2 tile's pixels
@@ -122,19 +123,55 @@ def seam_ratio(regions):
     return on_lines.mean() / np.concatenate(densities).mean()
 
 
-def against_one_piece(image, method):
-    """What the grid changes, against the same method with no grid."""
+def with_and_without_grid(image, **options):
+    """(result, CPU seconds) in one piece, and then on the grid."""
     usual, results = grid.LARGEST_WHOLE, []
     for grid.LARGEST_WHOLE in (sys.maxsize, usual):
-        tz.segment(image[:300, :300], method=method)
         start = time.process_time()
-        result = tz.segment(image, method=method)
+        result = tz.segment(image, **options)
         results.append((result, time.process_time() - start))
+    return results
+
+
+def against_one_piece(name, image, **options):
+    """What the grid changes, against the same method with no grid."""
+    tz.segment(image[:300, :300], **options)
+    results = with_and_without_grid(image, **options)
     for title, (result, seconds) in zip(("one piece", "on the grid"), results, strict=True):
         print(
-            f"{method} in memory, {title:12} {seconds:5.2f} s of CPU {result.n_regions:8,} regions, "
+            f"{name:12} in memory, {title:12} {seconds:5.2f} s of CPU {result.n_regions:8,} regions, "
             f"boundaries on the grid's lines x {seam_ratio(result.regions):.2f}"
         )
+
+
+def labelled_rasters(side):
+    """(name, image, mask, truth, n_classes): labelled images mirrored out, with at most 16 of their bands."""
+
+    def large(array):
+        return array[mirrored(side, array.shape[0])][:, mirrored(side, array.shape[1])]
+
+    for path in sorted((DATA / "grey/nuclei").glob("*_label.png"))[::17]:
+        image, truth = (np.array(Image.open(name)) for name in (str(path).replace("_label", ""), path))
+        yield "nuclei", large(image), None, large(1 + (truth > 0)), 2
+    for path in sorted((DATA / "spectral/labelled").glob("*.npz")):
+        scene = dict(np.load(path))
+        cube, truth = scene["cube"], scene["labels"]
+        bands = cube[..., :: -(-cube.shape[2] // 16)]
+        yield (
+            path.stem,
+            large(bands),
+            large(scene.get("valid", truth >= 0)),
+            large(truth),
+            len(np.unique(truth[truth > 0])),
+        )
+
+
+def classes_against_one_piece(side=2300):
+    print(f"n_classes at {side} x {side}: matched accuracy in one piece and on the grid")
+    for name, image, mask, truth, k in labelled_rasters(side):
+        results = [result for result, _ in with_and_without_grid(image, mask=mask, n_classes=k)]
+        whole, blocked = (yardstick("scores").matched_accuracy(result.classes, truth) for result in results)
+        print(f"  {name:24}{whole:7.3f}{blocked:7.3f}", flush=True)
 
 
 def main(largest=None):
@@ -154,8 +191,11 @@ def main(largest=None):
             options = ("-ranger", 240, "-mode", "raster", "-mode.raster.out", folder / "orfeo.tif", "uint32")
             seconds, cpu, peak = measured(ORFEO, "-in", tenth, *options)
             print(f"{'Orfeo on the first raster':44} {costs(seconds, cpu, peak)} x {seconds / ours:.1f}")
-        for method in ("hierarchy", "meanshift"):
-            against_one_piece(tz.read(tenth).data, method)
+        for method in ("hierarchy", "meanshift", "fsd"):
+            against_one_piece(method, tz.read(tenth).data, method=method)
+        against_one_piece("8 classes", tz.read(tenth).data, n_classes=8)
+        against_one_piece("photo", tz.read(write_slide(folder / "slide.tif", SIDE)).data)
+        classes_against_one_piece()
         small = ("--memory", "1GB", *tiles)  # so that both rasters fill GDAL's cache
         segment(f"fields, {SIDE} x {SIDE}, --memory 1GB", write_fields(folder / "fields.tif", SIDE), *small)
         if largest:

@@ -34,11 +34,15 @@ def paint_classes(
         found = leaves.by_classes(painter.classes)
     else:
         earlier = None
-        if isinstance(painter, AreaPainter):  # each block is then sent its classes, and not those of all leaves
+        if isinstance(
+            painter, AreaPainter
+        ):  # each block is then sent its classes, and not those of all leaves
             earlier = renumbered(leaves.blocks, painter.classes)
             painter = replace(painter, classes=np.arange(k + 1, dtype=np.int32))
         to_meet = request if merges_regions(request) else None
-        graph = class_areas(fields, partial(_paint, painter, seed), spooled, to_meet=to_meet, halo=HALO, earlier=earlier)
+        graph = class_areas(
+            fields, partial(_paint, painter, seed), spooled, to_meet=to_meet, halo=HALO, earlier=earlier
+        )
         found = conformed_on_blocks(fields, graph, request, spooled) if to_meet else graph.by_keys()
     if found.n_classes >= k:
         return found
