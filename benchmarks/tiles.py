@@ -74,7 +74,7 @@ def write_slide(path, side):
     """A photograph mirrored out to a colour TIFF without georeferencing."""
     photo = tz.read(min((DATA / "bsds").rglob("*.jpg"))).data
     down, across = (mirrored(side, size) for size in photo.shape[:2])
-    tifffile.imwrite(path, photo[down][:, across], tile=(512, 512), photometric="rgb")
+    tifffile.imwrite(path, photo[down][:, across], tile=(512, 512), photometric="rgb", compression="jpeg")
     return path
 
 

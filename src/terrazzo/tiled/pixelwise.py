@@ -15,7 +15,7 @@ from terrazzo.methods.base import Method, Request
 from terrazzo.methods.gt import GT
 from terrazzo.methods.kmeans import CentreMethod, Centres
 from terrazzo.regions.coherence import is_scattered
-from terrazzo.regions.components import in_scan_order, partition_of
+from terrazzo.regions.components import partition_of
 from terrazzo.tiled.class_maps import Labeller, anywhere, class_areas
 from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
 from terrazzo.tiled.fields import Encoding, Fields

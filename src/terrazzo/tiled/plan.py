@@ -88,12 +88,10 @@ class Plan:
     ) -> Result | None:
         """The result of `in_tiles` if this input calls for tiles, or None if it is to be loaded whole."""
         is_asked = bool(self.tile_size or self.scheduler or is_lazy(source))
-        needed = _needed(source, reading) if is_readable(source) and not is_asked else 0
+        needed, has_parts = _needed(source, reading) if is_readable(source) and not is_asked else (0, False)
         is_required = is_asked or (needed > 0 and needed > self.limit)
-        if not (
-            is_required
-            or (needed > _USUAL_MEMORY and self.memory is None and importlib.util.find_spec("dask"))
-        ):
+        is_better = has_parts and needed > _USUAL_MEMORY and self.memory is None
+        if not (is_required or (is_better and importlib.util.find_spec("dask"))):
             return None
         # Where tiles would only save memory, nothing is refused for their sake.
         with self.limited(), contextlib.suppress(*() if is_required else (NotInTilesError,)):
@@ -101,18 +99,18 @@ class Plan:
         return None
 
 
-def _needed(source: Any, reading: Mapping[str, Any]) -> int:
+def _needed(source: Any, reading: Mapping[str, Any]) -> tuple[int, bool]:
+    """The bytes that work in memory would take, and whether the file can be read in parts."""
     request = Request.of(reading)
     with open_raster(source, request) as raster:
-        if raster.decoded_bytes:  # it can only be read whole
-            return 0
         bands, window = (
             choose_bands(raster, reading.get("bands"))[0],
             choose_window(raster, reading.get("crop")),
         )
-        return bytes_needed(
+        needed = bytes_needed(
             raster, bands, window, as_float=is_calibrated(reading), spare_bytes=SEGMENTATION_BYTES
         )
+        return needed, not raster.decoded_bytes
 
 
 def _bytes_in(memory: object) -> int:

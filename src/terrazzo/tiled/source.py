@@ -186,6 +186,7 @@ def _absolute(source: Any) -> Any:
 
 
 def _from_raster(source: Any, **reading: Any) -> Source:
+    reading.pop("spare_bytes", None)  # blocks need no room beside an image that is read whole
     white, dark = reading.get("white"), reading.get("dark")
     request = Request.of(reading | {"icc": False} if is_calibrated(reading) else reading)
     opened = _OpenRaster(source, request)

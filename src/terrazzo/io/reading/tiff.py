@@ -21,6 +21,7 @@ from terrazzo.io.reading.microscopy import with_microscope_tags
 from terrazzo.io.reading.profiles import as_rgb
 from terrazzo.io.reading.raster import Raster, Request
 from terrazzo.io.reading.raw import raw_array
+from terrazzo.io.reading.tiff_segments import by_segments
 
 # Pixel scale, tie points, transformation, geo keys, GDAL's metadata, GDAL's nodata, RPCs.
 _MAP_TAGS = (33550, 33922, 34264, 34735, 42112, 42113, 50844)
@@ -107,7 +108,7 @@ def _describe_series(path: Path, tiff: Any, series: Any, request: Request) -> Ra
     if series.dataoffset is not None and not series.is_multifile:
         stored = raw_array(path, shape, series.dtype.newbyteorder(tiff.byteorder), series.dataoffset)
     else:
-        stored = decoded(shape, series.dtype, _refusing_losses(path)(series.asarray))
+        stored = by_segments(decoded(shape, series.dtype, _refusing_losses(path)(series.asarray)), series)
     raster = describe_array(_as_bytes(stored), request, _axes(series, request))
     is_display_only = series.kind not in _PLAIN_KINDS  # a microscope's palette tints a measurement
     if not is_display_only or "S" in series.axes:
