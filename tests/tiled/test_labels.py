@@ -3,6 +3,7 @@
 import dask.array as da
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 import terrazzo as tz
 from terrazzo.core.edges import label_edges
@@ -51,7 +52,7 @@ def test_any_tiling_gives_the_labels_of_memory(fields, assert_same, options):
     mask[120:260, :135] = False  # a whole block, and parts of those around it
     whole = tz.segment(cube, mask=mask, **options)
     tiled = tz.segment(cube, mask=mask, tile_size=70, workers=1, **options)
-    assert "block_size" in tiled.parameters or options["method"] == "fsd"
+    assert "block_size" in tiled.parameters
     assert_same(tiled, whole)
     assert_same(tz.segment(da.from_array(cube, (170, 230, 3)), mask=mask, workers=3, **options), whole)
     np.testing.assert_array_equal(connected_components(whole.regions)[0], whole.regions)
@@ -163,6 +164,18 @@ def test_a_model_gives_its_own_class_numbers_in_tiles(fields, assert_same, monke
     assert_same(tz.segment(cube, model=model, tile_size=90, memory="1MB"), blocked)
     monkeypatch.setattr(grid, "LARGEST_WHOLE", cube.size)
     assert np.mean(blocked.classes != tz.segment(cube, model=model).classes) < 0.005
+
+
+@pytest.mark.parametrize("min_size", [None, 12])
+def test_classes_of_a_grey_raster_follow_its_pixels(assert_same, min_size):
+    y, x = np.indices((300, 390))
+    truth = (np.hypot(y % 23 - 11, x % 19 - 9) < 4) & (x < 250)  # the last blocks have no spots
+    image = gaussian_filter(100.0 * truth, 0.7) + np.random.default_rng(0).normal(0, 14, y.shape)
+    options = {"n_classes": 2, "min_size": min_size}
+    whole = tz.segment(image, **options)
+    assert_same(tz.segment(image, tile_size=90, memory="1MB", **options), whole)
+    assert np.mean((whole.classes == 2) != truth) < 0.01
+    assert (whole.classes[:, 256:] == 1).all()
 
 
 def test_cuts_agree_with_segmenting_anew(fields, assert_same):

@@ -19,6 +19,7 @@ from terrazzo.regions.merging import SIZE, Merges
 from terrazzo.regions.tree import Tree
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.labels import BlockPartition, assembled
+from terrazzo.tiled.painting import paint_classes
 from terrazzo.tiled.stitching import Graph
 
 HEADROOM = 1.0  # levels between where the blocks stop and the cut, in which merging sees across seams
@@ -78,18 +79,13 @@ class BlockTree:
     def cut(self, fields: Fields, request: Request, spooled: bool) -> BlockPartition:
         tree, level = self.layers.tree, self.layers.context.level_at(request.scale)
         groups = tree.groups(level, request.n_regions, request.min_size)
-        if request.n_classes and groups.max() < request.n_classes:
-            groups = tree.groups(count=request.n_classes, min_size=request.min_size)
-        same_regions = replace(request, n_regions=int(groups.max()), n_classes=None)
-        if request.n_classes:
-            same_regions = replace(same_regions, n_classes=min(request.n_classes, int(groups.max())))
-
-        def classify() -> Labels:
-            return self.layers.cut(same_regions).region_classes
-
         if request.n_classes and not request.n_regions:
-            return self.graph.by_classes(classify()[groups])
-        return self.graph.partition(groups, classify)
+            return paint_classes(fields, self.graph, self.layers, groups, request, spooled)
+        count = int(groups.max())
+        same_regions = replace(
+            request, n_regions=count, n_classes=request.n_classes and min(request.n_classes, count)
+        )
+        return self.graph.partition(groups, lambda: self.layers.cut(same_regions).region_classes)
 
 
 @dataclass(frozen=True, eq=False)

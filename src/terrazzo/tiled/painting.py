@@ -14,7 +14,7 @@ from terrazzo.methods.hierarchy.layers import TreeLayers
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
 from terrazzo.methods.kmeans import KMeans
 from terrazzo.tiled.class_maps import class_areas
-from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
+from terrazzo.tiled.counts import conformed_on_blocks, has_enough, merges_regions
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.grid import HALO
 from terrazzo.tiled.labels import BlockPartition, Surroundings, renumbered
@@ -33,17 +33,7 @@ def paint_classes(
     if isinstance(painter, AreaPainter) and painter.tones is None:
         found = leaves.by_classes(painter.classes)
     else:
-        earlier = None
-        if isinstance(
-            painter, AreaPainter
-        ):  # each block is then sent its classes, and not those of all leaves
-            earlier = renumbered(leaves.blocks, painter.classes)
-            painter = replace(painter, classes=np.arange(k + 1, dtype=np.int32))
-        to_meet = request if merges_regions(request) else None
-        graph = class_areas(
-            fields, partial(_paint, painter, seed), spooled, to_meet=to_meet, halo=HALO, earlier=earlier
-        )
-        found = conformed_on_blocks(fields, graph, request, spooled) if to_meet else graph.by_keys()
+        found = _painted(fields, leaves, painter, request, spooled)
     if found.n_classes >= k:
         return found
     if classes.max() == k:  # a class lay in specks alone, which the cut has none of
@@ -52,14 +42,31 @@ def paint_classes(
     return by_pixels if by_pixels.n_classes >= found.n_classes else found
 
 
+def _painted(
+    fields: Fields, leaves: Graph, painter: AreaPainter | TonePainter, request: Request, spooled: bool
+) -> BlockPartition:
+    k, earlier, to_meet = request.n_classes or 1, None, request if merges_regions(request) else None
+    if isinstance(painter, AreaPainter):  # each block is then sent its classes, and not those of all leaves
+        earlier = renumbered(leaves.blocks, painter.classes)
+        painter = replace(painter, classes=np.arange(k + 1, dtype=np.int32))
+    for is_part in (True, False):  # only if a class vanishes everywhere does each block give it back
+        paint = partial(_paint, painter, request.seed, is_part)
+        graph = class_areas(fields, paint, spooled, to_meet=to_meet, halo=HALO, earlier=earlier)
+        if has_enough(graph, request):
+            break
+    return conformed_on_blocks(fields, graph, request, spooled) if to_meet else graph.by_keys()
+
+
 def _sheet_of(field: Field, seed: int) -> Sheet:
     """At full resolution, in the units of the leaves' moments."""
     return Scene.of(replace(field, is_view=False), seed).sheet
 
 
-def _paint(painter: AreaPainter | TonePainter, seed: int, field: Field, around: Surroundings) -> Labels:
+def _paint(
+    painter: AreaPainter | TonePainter, seed: int, is_part: bool, field: Field, around: Surroundings
+) -> Labels:
     sheet = _sheet_of(field, seed)
     if isinstance(painter, AreaPainter):
-        return painter.paint(sheet, around.labels(), is_part=True).reshape(field.mask.shape)
+        return painter.paint(sheet, around.labels(), is_part).reshape(field.mask.shape)
     corner = (0, around.window[0].start, around.window[1].start)
-    return painter.paint(sheet, corner, is_part=True).reshape(field.mask.shape)
+    return painter.paint(sheet, corner, is_part).reshape(field.mask.shape)

@@ -25,7 +25,7 @@ def outline_areas(sheet: Sheet, classes: Labels, tones: Tones, scale: float) -> 
     moved, means = classes.copy(), tones.centres[:, :, None, None, None]
     for _ in range(_ROUNDS):
         _sweep(sheet, moved, tones, means, max(classes.shape), scale * _AREA_STIFFNESS)
-    return _with_every_class(moved, classes, len(means))
+    return moved
 
 
 def outline_tones(sheet: Sheet, classes: Labels, tones: Tones, scale: float) -> Labels:
@@ -39,7 +39,7 @@ def outline_tones(sheet: Sheet, classes: Labels, tones: Tones, scale: float) -> 
     for _ in range(_ROUNDS):
         means = _local_means(sheet, moved, tones.centres, block, axes)
         _sweep(sheet, moved, tones, means, block, scale * _TONE_STIFFNESS)
-    return _with_every_class(moved, classes, k)
+    return moved
 
 
 def _local_means(sheet: Sheet, classes: Labels, centres: Array, block: int, axes: int) -> Array:
@@ -63,7 +63,7 @@ def _sweep(sheet: Sheet, classes: Labels, tones: Tones, means: Array, block: int
         map_spans(_move_pixels, classes[..., 0].size, classes.shape[2], *arguments, turn)
 
 
-def _with_every_class(moved: Labels, before: Labels, k: int) -> Labels:
+def with_every_class(moved: Labels, before: Labels, k: int) -> Labels:
     """Give a class that has vanished its pixels back."""
     lost = np.zeros(k + 1, bool)
     while (vanished := (label_sizes(moved, k + 1) == 0) & ~lost)[1:].any():

@@ -9,7 +9,7 @@ from terrazzo.core.blas import serial_blas
 from terrazzo.core.relabelling import relabel
 from terrazzo.methods.hierarchy.classes.glimpse import Glimpse
 from terrazzo.methods.hierarchy.classes.lighting import Lighting, fit_lighting
-from terrazzo.methods.hierarchy.classes.outlines import outline_areas, outline_tones
+from terrazzo.methods.hierarchy.classes.outlines import outline_areas, outline_tones, with_every_class
 from terrazzo.methods.hierarchy.classes.tones import Tones, fit_materials, fit_tones, least_gap
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
 
@@ -25,10 +25,13 @@ class AreaPainter:
     tones: Tones | None
     scale: float
 
-    def paint(self, sheet: Sheet, leaves: Labels) -> Labels:
-        """The class of each pixel, from 1; 0 under the mask."""
+    def paint(self, sheet: Sheet, leaves: Labels, is_part: bool = False) -> Labels:
+        """The class of each pixel, from 1; 0 under the mask. From a part of an image, a class may vanish."""
         classes = relabel(leaves, self.classes).reshape(sheet.planes.shape[1:])
-        return classes if self.tones is None else outline_areas(sheet, classes, self.tones, self.scale)
+        if self.tones is None:
+            return classes
+        moved = outline_areas(sheet, classes, self.tones, self.scale)
+        return moved if is_part else with_every_class(moved, classes, len(self.tones.centres))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +74,7 @@ class TonePainter:
         points = pairs if self.axes is None else pairs @ self.axes
         return np.stack([self.tones.label(part.T) for part in points]), pairs[0], gains
 
-    def paint(self, sheet: Sheet, corner: tuple[int, ...] = _CORNER) -> Labels:
+    def paint(self, sheet: Sheet, corner: tuple[int, ...] = _CORNER, is_part: bool = False) -> Labels:
         """The class of each pixel from 1, and 0 under the mask, in a sheet that starts at `corner`."""
         sheet = self._prepared(sheet, corner)
         classes = self.tones.label(sheet.planes.reshape(len(sheet.planes), -1)).reshape(
@@ -80,7 +83,8 @@ class TonePainter:
         classes += 1
         if sheet.mask is not None:
             classes *= sheet.mask
-        return outline_tones(sheet, classes, self.tones, self.scale)
+        moved = outline_tones(sheet, classes, self.tones, self.scale)
+        return moved if is_part else with_every_class(moved, classes, len(self.tones.centres))
 
     @serial_blas()
     def _prepared(self, sheet: Sheet, corner: tuple[int, ...]) -> Sheet:
