@@ -169,12 +169,12 @@ def test_a_model_gives_its_own_class_numbers_in_tiles(fields, assert_same, monke
 @pytest.mark.parametrize("min_size", [None, 12])
 def test_classes_of_a_grey_raster_follow_its_pixels(assert_same, min_size):
     y, x = np.indices((300, 390))
-    truth = (np.hypot(y % 23 - 11, x % 19 - 9) < 4) & (x < 250)  # the last blocks have no spots
-    image = gaussian_filter(100.0 * truth, 0.7) + np.random.default_rng(0).normal(0, 14, y.shape)
+    truth = (np.hypot(y % 47 - 23, x % 43 - 21) < 8) & (x < 250)  # the last blocks have no spots
+    image = gaussian_filter(100.0 * truth, 1.5) + np.random.default_rng(0).normal(0, 8, y.shape)
     options = {"n_classes": 2, "min_size": min_size}
     whole = tz.segment(image, **options)
     assert_same(tz.segment(image, tile_size=90, memory="1MB", **options), whole)
-    assert np.mean((whole.classes == 2) != truth) < 0.01
+    assert np.mean((whole.classes == 2) != truth) < 0.004
     assert (whole.classes[:, 256:] == 1).all()
 
 

@@ -29,9 +29,10 @@ _GLIMPSE = 32768  # pixels, from which classes are learned
 class Glimpse(NamedTuple):
     """A block's share of the pixels from which classes are learned."""
 
-    pieces: Labels  # that each lies in
-    values: Array  # (channels, 2, n): of each, and of a neighbour
+    pieces: Labels  # (2, n): that each lies in, and that a neighbour does
+    values: Array  # (channels, 2, n)
     positions: Array  # (n, 2), in the block
+    roots: Array | None = None  # of the leaf that each lies in, where a piece is many leaves
 
     @classmethod
     def of(cls, pieces: Labels, planes: Array, n_valid: int, seed: int) -> "Glimpse":
@@ -39,9 +40,7 @@ class Glimpse(NamedTuple):
         valid = pieces > 0
         places = sample_places(valid, math.ceil(_GLIMPSE * int(np.count_nonzero(valid)) / n_valid), seed)
         rows, columns = np.divmod([places, neighbours_of(places, valid[None])], pieces.shape[1])
-        return cls(
-            pieces[rows[0], columns[0]], planes[:, rows, columns], np.column_stack([rows[0], columns[0]])
-        )
+        return cls(pieces[rows, columns], planes[:, rows, columns], np.column_stack([rows[0], columns[0]]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +57,22 @@ class BlockTree:
     ) -> "BlockTree":
         """The graph's extras are glimpses. `sources` is as for `Tree.of`."""
         glimpsed = [(block, extra) for block, extra in zip(graph.blocks, graph.extras, strict=True) if extra]
-        owners = np.concatenate([block.numbers[glimpse.pieces] for block, glimpse in glimpsed])
+        owners = np.concatenate([block.numbers[glimpse.pieces] for block, glimpse in glimpsed], axis=1)
         pixels = np.concatenate([glimpse.values for _, glimpse in glimpsed], axis=-1)
         sheet = Sheet(np.ascontiguousarray(pixels[:, None]), None, scene.sheet.steps)
         sizes = graph.nodes.moments[:, SIZE].copy()
-        tree = Tree.of(np.stack([owners, owners]), graph.edges, merges, sizes, sources)
+        tree = Tree.of(owners, graph.edges, merges, sizes, sources)
         positions = np.concatenate(
             [glimpse.positions + [span.start for span in block.window] for block, glimpse in glimpsed]
         )
-        scene = replace(scene, full=sheet, sheet=sheet, sampled_at=np.pad(positions, [(0, 0), (1, 0)]))
+        roots = [glimpse.roots for _, glimpse in glimpsed if glimpse.roots is not None]
+        scene = replace(
+            scene,
+            full=sheet,
+            sheet=sheet,
+            sampled_at=np.pad(positions, [(0, 0), (1, 0)]),
+            sampled_roots=np.concatenate(roots) if roots else None,
+        )
         return cls(
             graph._replace(extras=[]), TreeLayers(tree, graph.nodes, graph.edges, scene, context), floor
         )

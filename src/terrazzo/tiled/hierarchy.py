@@ -83,7 +83,10 @@ def _grow_block(encoding: Encoding, n_valid: int, rules: Rules, floor: float, bl
     if not field.mask[core].any():
         return None
     scene = rules.scene_of(field)
-    regions, words, edges = _regions_below(floor, rules, scene, field)
+    leaves, words, leaf_nodes, leaf_edges = _leaf_graph(rules, scene, field)
+    pricing = while_small(partial(price, Weights(), rules.context), LOCAL)
+    groups = _groups_below(floor, pricing, Nodes(leaf_nodes.moments, leaf_nodes.roots.copy()), leaf_edges)
+    regions, edges = relabel(leaves, groups)[0], contracted(leaf_edges, groups)
     pieces, keys = connected_components(regions[core])
     count, planes = len(keys) - 1, np.ascontiguousarray(scene.sheet.planes[:, 0, *core])
     colours, textures = (
@@ -94,20 +97,16 @@ def _grow_block(encoding: Encoding, n_valid: int, rules: Rules, floor: float, bl
     face_sums, touching = partial(_face_sums, edges), find_edges(pieces)
     own_edges = Edges(touching.ends, touching.sums * face_sums(*keys[touching.ends].T))
     glimpse = Glimpse.of(pieces, planes, n_valid, scene.seed)
+    glimpse = glimpse._replace(roots=leaf_nodes.roots[leaves[0][core][*glimpse.positions.T]])
     return cut_out(pieces, keys, regions, core, (nodes, own_edges), face_sums)._replace(extra=glimpse)
 
 
-def _regions_below(
-    floor: float, rules: Rules, scene: Scene, field: Field
-) -> tuple[Labels, list[Labels], Edges]:
-    """A window's regions, its pixels' words, and the edges between the regions."""
+def _leaf_graph(rules: Rules, scene: Scene, field: Field) -> tuple[Labels, list[Labels], Nodes, Edges]:
+    """As `leaf_graph`, with the pixels' words, which come from the codebooks of the whole."""
     cues = measure_cues(scene.sheet)
     leaves, count = find_leaves(scene, cues, rules.context, leaf_limit(field), 0)
     words = words_of(cues, rules.codebooks)
-    nodes, edges = describe_leaves(scene, cues, words, leaves, count)
-    pricing = while_small(partial(price, Weights(), rules.context), LOCAL)
-    groups = _groups_below(floor, pricing, nodes, edges)
-    return relabel(leaves, groups)[0], words, contracted(edges, groups)
+    return leaves, words, *describe_leaves(scene, cues, words, leaves, count)
 
 
 def _groups_below(floor: float, pricing: Pricing, nodes: Nodes, edges: Edges) -> Labels:

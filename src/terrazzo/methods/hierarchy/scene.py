@@ -61,6 +61,8 @@ class Scene:
     is_map: bool
     # If given, the (n, 3) positions of sampled pixels: the sheet's first row, above their neighbours.
     sampled_at: Array | None = None
+    # And the roots of the leaf that each lay in, if leaves have since merged into larger nodes.
+    sampled_roots: Array | None = None
 
     @classmethod
     def of(cls, field: Field, seed: int) -> "Scene":

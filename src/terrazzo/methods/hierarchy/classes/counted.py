@@ -77,7 +77,10 @@ class ClassCounter:
         if k == 1:
             return AreaPainter(classes, None, scale)
         by_tones, areas = TonePainter.learn(glimpse, k, scale, scene), classes[self._owners]
-        textures = textures_of(self.nodes, has_texture(scene))[self._owners[0]] ** 2
+        leaves, rows = self.nodes, self._owners[0]
+        if scene.sampled_roots is not None:  # an area's own texture would always speak for the areas
+            leaves, rows = leaves._replace(roots=scene.sampled_roots), glimpse.places[0]
+        textures = textures_of(leaves, has_texture(scene))[rows] ** 2
         more = len(by_tones.tones.centres) - int(classes.max())
         if more > 0 or (more == 0 and tones_fit_better(by_tones, areas, glimpse, textures, scene)):
             return by_tones.steadied(example, scene)
