@@ -81,11 +81,14 @@ def _decoded(page: Any, index: int) -> Array | None:
     if not (offset and count):
         return None
     with file.lock:
+        # These too may read the file, the first time that they are asked for.
+        decode, tables = (
+            page.keyframe.decode,
+            {"jpegtables": page.jpegtables, "jpegheader": page.keyframe.jpegheader},
+        )
         file.seek(offset)
         data = file.read(count)
     if len(data) < count:
         raise ValueError("it ends before its last tile or strip")
-    values: Array = page.keyframe.decode(
-        data, index, jpegtables=page.jpegtables, jpegheader=page.keyframe.jpegheader
-    )[0]
+    values: Array = decode(data, index, **tables)[0]
     return values
