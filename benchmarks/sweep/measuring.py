@@ -51,16 +51,18 @@ def measure(case, size, with_peers=True):
         work = functools.partial(_command, job.ours) if isinstance(job.ours, list) else _watched(job.ours)
         with install_recorder("numba:compile") as compiled:
             seconds, peak = work()
+        first = seconds
         if compiled.buffer or seconds < _LONG or (isinstance(job.ours, list) and size == SMALL):
             seconds, peak = work()
         plain = work if isinstance(job.ours, list) else job.ours
+        seconds = min(first, seconds)
         if seconds < _LONG / 4:
             seconds = min(seconds, _best(plain))
         one_thread = None
         if size > SMALL:
             with _cores(1):
                 one_thread = _best(plain)
-        one_pass = _best(lambda: np.array(job.data, np.float32), _ENOUGH / 10)
+        one_pass = min(_once(lambda: np.array(job.data, np.float32)) for _ in range(3))
         peers = [_rival(case, name, size, seconds, job) for name in job.peers if with_peers]
     return Row(case, size, seconds, peak, one_thread, one_pass, min(peers, default=None))
 
@@ -88,9 +90,9 @@ def _once(work):
     return time.perf_counter() - start
 
 
-def _best(work, enough=_ENOUGH):
+def _best(work):
     times = [_once(work)]
-    while sum(times) < enough or (len(times) < 2 and times[0] < 5 * enough):
+    while sum(times) < _ENOUGH or (len(times) < 2 and times[0] < 5 * _ENOUGH):
         times.append(_once(work))
     return min(times)
 

@@ -32,6 +32,15 @@ def drawing_from(points: Array, valid: Mask, seed: int) -> Draw:
     return draw
 
 
+def drawing_through(draw: Draw, convert: Callable[[Array], Array]) -> Draw:
+    """The same draws in other coordinates."""
+
+    def converted(size: int, where: Callable[[Array], Mask] | None = None) -> Array:
+        return convert(draw(size, (lambda points: where(convert(points))) if where else None))
+
+    return converted
+
+
 def cluster_points(
     points: Array, valid: Mask, k: int, *, seed: int, restarts: int, weights: Array | None = None
 ) -> tuple[Array, Labels]:

@@ -9,26 +9,33 @@ from terrazzo.core.threads import map_spans
 
 
 def planes_of(field: Field) -> Array:
-    """The values, with each angle as a point on a circle whose length is its period.
+    return on_circles(field.values, field.periods)
+
+
+def on_circles(values: Array, periods: Array) -> Array:
+    """Planar values, with each angle as a point on a circle whose length is its period.
 
     Cosines take the angles' places, and sines follow the last channel.
     """
-    angles = np.flatnonzero(field.periods)
+    angles = np.flatnonzero(periods)
     if not len(angles):
-        return field.values
-    planes = np.empty((len(field.values) + len(angles), *field.mask.shape), np.float32)
+        return values
+    flat = values.reshape(len(values), -1)
+    planes = np.empty((len(values) + len(angles), flat.shape[1]), np.float32)
 
     def fill(start: int, stop: int) -> None:
-        rows = planes[:, start:stop]
-        rows[: len(field.values)] = field.values[:, start:stop]
-        for sine, cosine in enumerate(angles, len(field.values)):
-            period, radius = (np.float32(field.periods[cosine] / part) for part in (1, 2 * np.pi))
-            turns = rows[cosine] / period
+        part = planes[:, start:stop]
+        part[: len(values)] = flat[:, start:stop]
+        for sine, cosine in enumerate(angles, len(values)):
+            turns, radius = (
+                part[cosine] / np.float32(periods[cosine]),
+                np.float32(periods[cosine] / (2 * np.pi)),
+            )
             turned = (turns - np.floor(turns)) * np.float32(2 * np.pi)  # `np.mod` takes ten times as long
-            rows[cosine], rows[sine] = radius * np.cos(turned), radius * np.sin(turned)
+            part[cosine], part[sine] = radius * np.cos(turned), radius * np.sin(turned)
 
-    map_spans(fill, len(field.mask), field.mask[0].size)
-    return planes
+    map_spans(fill, flat.shape[1], 1)
+    return planes.reshape(len(planes), *values.shape[1:])
 
 
 def values_of(planes: Array, periods: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from terrazzo.core.arrays import Array
 from terrazzo.core.field import FULL_RANGE, Field
 from terrazzo.core.image import Image
-from terrazzo.core.jit import step
+from terrazzo.core.jit import inline, step
 from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, encode_pixels
 
@@ -44,14 +44,27 @@ class Affine(Encoder):
 
 @step
 def _transform(pixels: Array, offset: Array, weights: Array, gain: float, planes: Array, first: int) -> None:
+    flat = pixels.reshape(-1)
     for channel in range(len(planes)):
-        plane = planes[channel, first:]
-        if len(weights) == 0:
-            for i in range(len(pixels)):
-                plane[i] = max(-_LIMIT, min((pixels[i, channel] - offset[channel]) * gain, _LIMIT))
-            continue
-        for i in range(len(pixels)):
-            total = 0.0
-            for band in range(len(offset)):
-                total += (pixels[i, band] - offset[band]) * weights[channel, band]
-            plane[i] = max(-_LIMIT, min(total * gain, _LIMIT))
+        plane = planes[channel, first : first + len(pixels)]
+        if len(offset) == 3:  # the same, but a stride that is known in advance can be vectorised
+            _fill(flat, 3, offset, weights, channel, gain, plane)
+        else:
+            _fill(flat, len(offset), offset, weights, channel, gain, plane)
+
+
+@inline
+def _fill(
+    flat: Array, bands: int, offset: Array, weights: Array, channel: int, gain: float, out: Array
+) -> None:
+    if len(weights) == 0:
+        values, middle = flat[channel:], offset[channel]
+        for i in range(len(out)):
+            out[i] = max(-_LIMIT, min((values[np.uint64(bands * i)] - middle) * gain, _LIMIT))
+        return
+    own = weights[channel]
+    for i in range(len(out)):
+        total = 0.0
+        for band in range(bands):
+            total += (flat[np.uint64(bands * i + band)] - offset[band]) * own[band]
+        out[i] = max(-_LIMIT, min(total * gain, _LIMIT))

@@ -7,7 +7,7 @@ import numpy as np
 from terrazzo.core.arrays import Array
 from terrazzo.core.field import FULL_RANGE, Field
 from terrazzo.core.image import Image
-from terrazzo.core.jit import step
+from terrazzo.core.jit import inline, step
 from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, Feature, encode_pixels
 from terrazzo.features.colour import black_and_white, require_rgb
@@ -65,13 +65,17 @@ class ChromaticPlane(Encoder):
 def _project(pixels: Array, black: float, white: float, planes: Array, first: int) -> None:
     """Fill four planes: r, g, the mean channel and the weakest channel."""
     gain = _LEVELS / (white - black)
+    flat = pixels.reshape(-1)
+    r, g, mean, weakest = planes[0, first:], planes[1, first:], planes[2, first:], planes[3, first:]
     for i in range(len(pixels)):
-        # Rounded, so that the dtype changes nothing; the quarter level makes black neutral.
-        red = np.floor(min(max((pixels[i, 0] - black) * gain, 0.0), 1e9) + 0.501) + 0.25
-        green = np.floor(min(max((pixels[i, 1] - black) * gain, 0.0), 1e9) + 0.501) + 0.25
-        blue = np.floor(min(max((pixels[i, 2] - black) * gain, 0.0), 1e9) + 0.501) + 0.25
+        red, green = _level(flat[3 * i], black, gain), _level(flat[3 * i + 1], black, gain)
+        blue = _level(flat[3 * i + 2], black, gain)
         total = red + green + blue
-        planes[0, first + i] = FULL_RANGE * red / total
-        planes[1, first + i] = FULL_RANGE * green / total
-        planes[2, first + i] = total / (3 * _LEVELS)
-        planes[3, first + i] = min(red, green, blue) / _LEVELS
+        r[i], g[i] = FULL_RANGE * red / total, FULL_RANGE * green / total
+        mean[i], weakest[i] = total / (3 * _LEVELS), min(red, green, blue) / _LEVELS
+
+
+@inline
+def _level(value: float, black: float, gain: float) -> float:
+    """Rounded, so that the dtype changes nothing; the quarter level makes black neutral."""
+    return float(np.floor(min(max((value - black) * gain, 0.0), 1e9) + 0.501)) + 0.25

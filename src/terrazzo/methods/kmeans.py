@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from terrazzo.clustering.codebook import Draw, drawing_from, learn_centres
+from terrazzo.clustering.codebook import Draw, drawing_from, drawing_through, learn_centres
 from terrazzo.clustering.kmeans import nearest_centre
 from terrazzo.clustering.nystrom import Embedding
-from terrazzo.clustering.points import planes_of
+from terrazzo.clustering.points import on_circles
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
@@ -27,15 +27,18 @@ class Centres(NamedTuple):
 
     def label(self, field: Field) -> Labels:
         """The nearest centre, from 0, of each pixel in scan order."""
-        points = planes_of(field).reshape(-1, field.mask.size)
-        if (embedding := self.embedding) is None:
-            return nearest_centre(points, self.centres)
-        labels = np.empty(points.shape[1], np.int32)
+        values = field.values.reshape(-1, field.mask.size)
+        if self.embedding is None and not field.periods.any():
+            return nearest_centre(values, self.centres)
+        labels = np.empty(field.mask.size, np.int32)
 
         def label_span(start: int, stop: int) -> None:  # the coordinates of all pixels would fill the memory
-            labels[start:stop] = nearest_centre(embedding.embed(points[:, start:stop]), self.centres)
+            points = on_circles(values[:, start:stop], field.periods)
+            labels[start:stop] = nearest_centre(
+                self.embedding.embed(points) if self.embedding else points, self.centres
+            )
 
-        map_spans(label_span, len(labels), 2)
+        map_spans(label_span, len(labels), 1)
         return labels
 
 
@@ -49,7 +52,8 @@ class CentreMethod(Method):
         """The centres, and what was chosen from the data. `unit` is the field's."""
 
     def apply(self, field: Field, request: Request) -> Outcome:
-        draw = drawing_from(planes_of(field).reshape(-1, field.mask.size), field.voters.ravel(), request.seed)
+        draw = drawing_from(field.values.reshape(-1, field.mask.size), field.voters.ravel(), request.seed)
+        draw = drawing_through(draw, lambda values: on_circles(values, field.periods))
         found, chosen = self.learn(draw, request, field.unit)
         return Outcome(ClassMap(found.label(field), len(found.centres), field.mask), chosen)
 

@@ -1,15 +1,13 @@
 """Spectral clustering: the normalised cut of feature space, which follows clusters of any shape."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from terrazzo.clustering.codebook import Draw, learn_centres
+from terrazzo.clustering.codebook import Draw, drawing_through, learn_centres
 from terrazzo.clustering.kmeans import fit_centres
-from terrazzo.clustering.nystrom import Embedding, fit_embedding, landmark_spacing
-from terrazzo.core.arrays import Array, Mask
+from terrazzo.clustering.nystrom import fit_embedding, landmark_spacing
 from terrazzo.core.errors import InputError
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.methods.base import Request
@@ -53,15 +51,8 @@ class Spectral(CentreMethod):
         chosen = {"landmarks": len(landmarks), "width": width * unit}
         if len(landmarks) > k > 1:
             embedding = fit_embedding(sample, landmarks, float(np.clip(width, 1e-6, 1e9)), k)
-            centres = learn_centres(_embedded(draw, embedding), k, seed=seed, restarts=_RESTARTS)
+            centres = learn_centres(drawing_through(draw, embedding.embed), k, seed=seed, restarts=_RESTARTS)
             if centres.shape == (k, k):
                 return Centres(centres, embedding), chosen
         # With no more values than classes, or a width that spans them all, there is no graph to cut.
         return KMeans().learn(draw, request, unit)[0], chosen
-
-
-def _embedded(draw: Draw, embedding: Embedding) -> Draw:
-    def draw_embedded(size: int, where: Callable[[Array], Mask] | None = None) -> Array:
-        return embedding.embed(draw(size, (lambda points: where(embedding.embed(points))) if where else None))
-
-    return draw_embedded
