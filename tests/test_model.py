@@ -59,7 +59,7 @@ def test_a_file_of_format_1_still_opens():
     [
         (lambda text: text[:200], "cut short"),
         (lambda text: "[]", "not a terrazzo model"),
-        (lambda text: text.replace('"version": 1', '"version": 9'), "upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 9'), "upgrade"),
         (lambda text: text.replace('"n_channels": 3', '"n_channels": 2'), "changed or damaged"),
     ],
 )
@@ -104,3 +104,28 @@ def test_settings_given_as_arrays_are_saved_and_loaded(tmp_path):
     method = tz.GT(bin_size=np.array([4.0, 5.0, 6.0]))
     tz.fit([photo()[0]], method=method, n_classes=3).save(tmp_path / "model.json")
     assert list(tz.load_model(tmp_path / "model.json").method.bin_size) == [4, 5, 6]
+
+
+def glowing_spots(seed, dark=10.0, bright=110.0, vignette=0.0):
+    rng = np.random.default_rng(seed)
+    spots = ndimage.gaussian_filter(rng.normal(size=(160, 160)), 4) > 0.08
+    light = 1 - vignette * np.sum((np.mgrid[:160, :160] / 160 - 0.5) ** 2, axis=0)
+    glow = dark + ndimage.gaussian_filter((bright - dark) * spots, 1.0)
+    return rng.normal(glow * light, 1), spots
+
+
+def test_images_of_different_exposures_share_their_classes(tmp_path):
+    images = [glowing_spots(0, 5, 30), glowing_spots(1, 40, 200), glowing_spots(2, 60, 100, vignette=1.2)]
+    tz.fit([image for image, _ in images], n_classes=2).save(tmp_path / "model.json")
+    model = tz.load_model(tmp_path / "model.json")
+    images.append(glowing_spots(3, 150, 250, vignette=1.0))
+    found = np.hstack([tz.segment(image, model=model).classes for image, _ in images])
+    assert tz.metrics.matched_accuracy(found, np.hstack([spots for _, spots in images])) > 0.98
+    empty = np.random.default_rng(0).normal(40, 1, (160, 160))
+    assert len(np.unique(tz.segment(empty, model=model).classes)) == 1
+
+
+def test_images_of_one_exposure_are_compared_as_they_are():
+    model = tz.fit([glowing_spots(seed)[0] for seed in range(3)], n_classes=2)
+    faint, bright = (tz.segment(glowing_spots(5, 10, top)[0], model=model).classes for top in (25, 110))
+    assert np.unique(faint).tolist() == [np.bincount(bright.ravel()).argmax()]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from terrazzo.clustering.classifier import Classifier
-from terrazzo.clustering.points import planes_of
+from terrazzo.clustering.points import points_of
 from terrazzo.core import progress
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
@@ -17,14 +17,18 @@ from terrazzo.core.field import Field
 from terrazzo.core.image import ChannelAxis, Image
 from terrazzo.core.options import check_count
 from terrazzo.core.partition import Partition
+from terrazzo.core.relabelling import relabel
 from terrazzo.core.sample import Sample
 from terrazzo.core.threads import use_workers, worker_count
 from terrazzo.features.choice import FeatureOption, choose_feature
 from terrazzo.io.reading import as_image
-from terrazzo.methods.base import Method, Request
+from terrazzo.methods.base import Layers, Method, Request
 from terrazzo.methods.choice import choose_method
 from terrazzo.methods.counts import conform
-from terrazzo.model import Model, Sensor
+from terrazzo.methods.hierarchy.classes.recognition import Exposure, usual_levels
+from terrazzo.methods.hierarchy.method import Hierarchy
+from terrazzo.model import Model
+from terrazzo.sensor import Sensor
 from terrazzo.tiled.examples import Example, example_of
 from terrazzo.tiled.modelled import sensor_of
 from terrazzo.tiled.plan import Plan
@@ -52,9 +56,8 @@ def fit(
 ) -> Model:
     """Learn features and classes from some images, to apply to them and to others of their kind.
 
-    `sources` are as for `segment`; each is read twice, and at most one is held at a time.
-    The options are
-    those of `segment`. `n_classes` counts the classes of all images together, `n_regions` those of each.
+    `sources` are as for `segment`; each is read twice, and at most one is held at a time. The options
+    are those of `segment`. `n_classes` counts the classes of all images together, `n_regions` those of each.
     """
     request = Request(n_classes, n_regions, scale, min_size, seed)
     check_count("workers", workers)
@@ -91,38 +94,52 @@ def fit(
             raise InputError("no image has a valid pixel, so there is nothing to fit; check the masks")
         encoder = feature.fit(Sample.joined(samples))
         share = max(_LEAST_PIXELS, _MOSAIC_PIXELS // len(samples))
-        mosaic = _mosaic([field for one in examples("fitting") if (field := one.thinned(encoder, share))])
-        classes_only = replace(request, n_regions=None, min_size=None)
-        outcome = grouping.apply(mosaic, classes_only)
-        partition = conform(outcome.partition, mosaic, classes_only)
-        if not 0 < partition.n_classes <= _MOST_CLASSES:
-            raise InputError(
-                f"{partition.n_classes:,} classes were found, and a model holds 1 to {_MOST_CLASSES:,}; "
-                "give n_classes"
-            )
-        planes = planes_of(mosaic)
-        points, classes = planes.reshape(len(planes), -1), partition.classes.reshape(-1)
-        classifier = Classifier.learn(points, classes, request.seed)
-        by_pixel = grouping.is_pixelwise
-        if outcome.layers is not None and n_classes:
-            by_pixel = _pixels_do_better(classifier, points, classes, outcome.layers.finest())
-    return Model(sensor, feature, encoder, grouping, request, classifier, by_pixel)
+        fields = [field for example in examples("fitting") if (field := example.thinned(encoder, share))]
+        levels = _match_exposures(fields, request) if isinstance(grouping, Hierarchy) else None
+        mosaic = _mosaic(fields)
+        del fields
+        classes, layers = _classes_of(mosaic, grouping, request)
+        classifier = Classifier.learn(points_of(mosaic), classes.reshape(-1), request.seed)
+        model = Model(sensor, feature, encoder, grouping, request, classifier, grouping.is_pixelwise, levels)
+        if layers is not None and n_classes:
+            return replace(model, by_pixel=_pixels_do_better(model, mosaic, classes, layers.finest()))
+        return model
 
 
-def _pixels_do_better(classifier: Classifier, points: Array, classes: Labels, leaves: Partition) -> bool:
+def _match_exposures(fields: list[Field], request: Request) -> Array | None:
+    """If the images were exposed differently, match them in place, and give their new levels."""
+    exposures = [Exposure.of(field, request) for field in fields]
+    if (levels := usual_levels(exposures)) is not None:
+        for index, exposure in enumerate(exposures):
+            fields[index] = exposure.matched(levels, fields[index]) if exposure else fields[index]
+    return levels
+
+
+def _classes_of(mosaic: Field, method: Method, request: Request) -> tuple[Labels, Layers | None]:
+    request = replace(request, n_regions=None, min_size=None)
+    partition, _, layers = method.apply(mosaic, request)
+    partition = conform(partition, mosaic, request)
+    if not 0 < partition.n_classes <= _MOST_CLASSES:
+        raise InputError(
+            f"{partition.n_classes:,} classes were found, and a model holds 1 to {_MOST_CLASSES:,}; "
+            "give n_classes"
+        )
+    return partition.classes, layers
+
+
+def _pixels_do_better(model: Model, mosaic: Field, classes: Labels, leaves: Partition) -> bool:
     """Whether single pixels give the classes clearly better than leaves, as where outlines are blurred."""
-    groups = leaves.regions.reshape(-1)
-    by_leaf = classifier.label_groups(points, groups, leaves.n_regions)[groups]
-    wrong = [
-        np.count_nonzero((classes > 0) & (x != classes)) for x in (classifier.label_points(points), by_leaf)
-    ]
-    return bool(wrong[0] < 0.8 * wrong[1])
+    by_pixel, by_leaf = (
+        model.label_pixels(mosaic),
+        relabel(leaves.regions, model.label_regions(mosaic, leaves)),
+    )
+    return bool(np.count_nonzero(by_pixel != classes) < 0.8 * np.count_nonzero(by_leaf != classes))
 
 
 def _mosaic(fields: Sequence[Field]) -> Field:
     """The fields one below another, with masked gaps between them."""
     if len(fields) == 1:
-        return fields[0]
+        return replace(fields[0], is_mosaic=True)
     axes = fields[0].mask.ndim
     widths = np.max([field.mask.shape for field in fields], axis=0)[1:]
 
@@ -136,4 +153,4 @@ def _mosaic(fields: Sequence[Field]) -> Field:
     mask = stacked([field.mask for field in fields])
     uncertain = None if fields[0].uncertain is None else mask & ~stacked([field.voters for field in fields])
     values = stacked([field.values for field in fields])
-    return replace(fields[0], values=values, mask=mask, uncertain=uncertain, is_view=False)
+    return replace(fields[0], values=values, mask=mask, uncertain=uncertain, is_view=False, is_mosaic=True)

@@ -178,6 +178,15 @@ def test_classes_of_a_grey_raster_follow_its_pixels(assert_same, min_size):
     assert (whole.classes[:, 256:] == 1).all()
 
 
+def test_a_model_follows_the_light_across_blocks():
+    rows, columns = np.mgrid[:260, :300]
+    dots = np.hypot(rows % 20 - 10, columns % 20 - 10) < 5
+    image = np.random.default_rng(0).normal((100 + 50 * dots) * (0.3 + columns / 300), 1)
+    model = tz.fit([image[:, :150], 2 * image], n_classes=2)
+    classes = np.asarray(tz.segment(3 * image, model=model, tile_size=90).classes)
+    assert tz.metrics.matched_accuracy(classes, dots) > 0.995
+
+
 def test_cuts_agree_with_segmenting_anew(fields, assert_same):
     cube, _ = fields()
     tiled, whole = tz.segment(cube, tile_size=200), tz.segment(cube)

@@ -20,8 +20,9 @@ from terrazzo.io.reading.memory import SEGMENTATION_BYTES
 from terrazzo.io.writing.folder import save_folder
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.staging import Inputs, check_free, staged
-from terrazzo.model import grey_as_colour, load_model
+from terrazzo.model import load_model
 from terrazzo.report.page.build import Run
+from terrazzo.sensor import grey_as_colour
 from terrazzo.tiled.masks import open_mask, whole_mask
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.products import check_streamed

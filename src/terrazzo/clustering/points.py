@@ -38,6 +38,11 @@ def on_circles(values: Array, periods: Array) -> Array:
     return planes.reshape(len(planes), *values.shape[1:])
 
 
+def points_of(field: Field) -> Array:
+    """The same as (channels, pixels)."""
+    return planes_of(field).reshape(-1, field.mask.size)
+
+
 def values_of(planes: Array, periods: Array) -> Array:
     """The inverse of `planes_of`, for points on or off the circles."""
     values = planes[: len(periods)]

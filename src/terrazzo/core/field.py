@@ -24,6 +24,7 @@ class Field:
         emphasis: per channel, how much a difference in it says about a boundary; None if all say alike.
         is_view: True for a photo, where more pixels mean more detail of the same things.
         is_map: True for a satellite or spectral scene, where they mean more things, each few pixels across.
+        is_mosaic: True for many images side by side, which share no light.
         spacing: the size of a pixel along each spatial axis, or None.
         resolution: the least difference between vectors that means something, if the feature knows; else 0.
         noise: the deviation of each channel's noise, if the feature knows it better than a sample would.
@@ -42,6 +43,7 @@ class Field:
     spacing: tuple[float, ...] | None = None
     resolution: float = 0.0
     noise: float | None = None
+    is_mosaic: bool = False
 
     @property
     def voters(self) -> Mask:

@@ -15,7 +15,7 @@ import numpy as np
 from terrazzo.core.errors import ReadError, WriteError, shortened
 from terrazzo.io.writing.staging import Inputs, staged
 
-_FORMAT, _VERSION = "terrazzo model", 1
+_FORMAT, _VERSION = "terrazzo model", 2  # version 1 lacked only fields that have defaults
 _LARGEST = 64 * 2**20  # bytes
 
 
@@ -41,7 +41,7 @@ def read_model(path: Path, types: Mapping[str, type]) -> Any:
         raise ReadError(f"{path} is over {_LARGEST >> 20} MiB, so it is no model; name a model.json")
     if not isinstance(document, dict) or document.get("format") != _FORMAT:
         raise ReadError(f"{path} is not a terrazzo model; name a model.json")
-    if document.get("version") != _VERSION:
+    if document.get("version") not in range(1, _VERSION + 1):
         version = shortened(repr(document.get("version")))
         raise ReadError(f"{path} has format version {version}; upgrade terrazzo to read it")
     try:

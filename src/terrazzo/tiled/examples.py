@@ -11,7 +11,7 @@ from terrazzo.core.sample import Sample, draw_sample
 from terrazzo.core.threads import worker_count
 from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.setting import in_setting
-from terrazzo.model import Sensor
+from terrazzo.sensor import Sensor
 from terrazzo.tiled.fields import Fields, survey_of
 from terrazzo.tiled.modelled import matched
 from terrazzo.tiled.runner import Runner

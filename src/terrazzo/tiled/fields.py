@@ -32,6 +32,7 @@ class Encoding:
     source: Source
     feature: Feature
     encoder: Encoder
+    correct: Callable[[Field, tuple[int, ...]], Field] | None = None  # given a field and its corner
 
     def field(self, window: Window) -> Field:
         """Only a strip of the raster's own values is held at a time, however many bands it has."""
@@ -42,7 +43,8 @@ class Encoding:
             return replace(wide, values=wide.values[:, *core].copy(), mask=wide.mask[core].copy())
         strips = self.source.strips(window)
         fields = (self.encoder.encode(self.feature.prepare(self.source.read(strip))) for strip in strips)
-        return in_setting(_assembled(window, strips, fields), self.source.first)
+        field = in_setting(_assembled(window, strips, fields), self.source.first)
+        return self.correct(field, (0, window[0].start, window[1].start)) if self.correct else field
 
     def thinned(self, stride: int, runner: Runner) -> Field:
         """The field of every so many rows and columns of the whole raster."""

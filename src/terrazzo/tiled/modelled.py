@@ -1,18 +1,21 @@
 """A model on blocks, step for step as in `Model.apply`."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from terrazzo.clustering.classifier import Classifier
-from terrazzo.clustering.points import planes_of
+from terrazzo.clustering.points import points_of
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
+from terrazzo.core.relabelling import relabel
 from terrazzo.io.reading.raster import Window
+from terrazzo.methods.hierarchy.classes.recognition import Exposure
 from terrazzo.methods.hierarchy.method import Hierarchy
-from terrazzo.model import Model, Sensor
-from terrazzo.regions.tree import relabel
+from terrazzo.model import Model
+from terrazzo.sensor import Sensor
 from terrazzo.tiled.class_maps import anywhere, areas_of_labels, class_areas
 from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
 from terrazzo.tiled.dispatch import BlockOutcome, on_blocks
@@ -24,14 +27,18 @@ from terrazzo.tiled.runner import Runner
 from terrazzo.tiled.source import Source
 from terrazzo.tiled.stitching import Graph
 
+_EXPOSURE_PIXELS = 4_000_000
+
 
 def apply_on_blocks(fields: Fields, model: Model, spooled: bool) -> BlockOutcome | None:
     """None where `on_blocks` gives none."""
     request, method, classifier = replace(model.request, n_classes=None), model.method, model.classifier
     by_leaf = model.request.n_classes and not merges_regions(request) and isinstance(method, Hierarchy)
+    fields = _with_matched_exposure(fields, model)
     if model.by_pixel:
         to_meet = request if merges_regions(request) else None
-        graph = class_areas(fields, anywhere(partial(_of_pixels, classifier)), spooled, to_meet=to_meet)
+        halo = 0 if method.is_pixelwise else HALO
+        graph = class_areas(fields, anywhere(model.label_pixels), spooled, to_meet=to_meet, halo=halo)
         if to_meet is None:
             return BlockOutcome(_as_classified(graph), {})
         outcome: BlockOutcome | None = BlockOutcome(conformed_on_blocks(fields, graph, request, spooled), {})
@@ -82,17 +89,19 @@ def _as_classified(graph: Graph) -> BlockPartition:
     return BlockPartition(graph.blocks, len(graph.keys) - 1, graph.keys.copy)
 
 
-def _points(field: Field) -> Array:
-    return planes_of(field).reshape(-1, field.mask.size)
-
-
-def _of_pixels(classifier: Classifier, field: Field) -> Labels:
-    return classifier.label_points(_points(field)).reshape(field.mask.shape) * field.mask
+def _with_matched_exposure(fields: Fields, model: Model) -> Fields:
+    if model.levels is None:
+        return fields
+    stride = math.ceil((math.prod(fields.shape) / _EXPOSURE_PIXELS) ** 0.5)
+    thinned = fields.encoding.thinned(stride, fields.runner)
+    if not thinned.mask.any() or (exposure := Exposure.of(thinned, model.request, stride)) is None:
+        return fields
+    return replace(fields, encoding=replace(fields.encoding, correct=partial(exposure.matched, model.levels)))
 
 
 def _of_leaves(rules: Rules, classifier: Classifier, field: Field) -> Labels:
     leaves, count = rules.leaves(field)
-    return relabel(leaves[0], classifier.label_groups(_points(field), leaves.reshape(-1), count))
+    return relabel(leaves[0], classifier.label_groups(points_of(field), leaves.reshape(-1), count))
 
 
 def _of_regions(fields: Fields, classifier: Classifier, blocks: list[BlockLabels], count: int) -> Labels:
@@ -109,5 +118,5 @@ def _of_regions(fields: Fields, classifier: Classifier, blocks: list[BlockLabels
 def _evidence(encoding: Encoding, classifier: Classifier, block: BlockLabels) -> tuple[Labels, Array]:
     regions, labels = block.compact()
     return regions, classifier.evidence(
-        _points(encoding.field(block.window)), labels.reshape(-1), len(regions)
+        points_of(encoding.field(block.window)), labels.reshape(-1), len(regions)
     )

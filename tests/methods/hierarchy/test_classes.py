@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import skimage.data
 import tifffile
 from results import run
 from scipy import ndimage
@@ -7,7 +8,10 @@ from support import same_partition, shared, yardstick
 
 import terrazzo as tz
 from terrazzo.methods.hierarchy.classes.areas import prototypes_of
+from terrazzo.methods.hierarchy.classes.blends import purest
 from terrazzo.methods.hierarchy.classes.gaussians import entropy_in_place
+from terrazzo.methods.hierarchy.classes.lighting import Lighting
+from terrazzo.methods.hierarchy.classes.tones import Tones
 from terrazzo.metrics import matched_accuracy
 
 
@@ -82,6 +86,62 @@ def test_dim_and_bright_objects_are_both_outlined_halfway_up():
     assert (found & truth).sum() / (found | truth).sum() > 0.92
 
 
+@pytest.mark.parametrize(
+    "seen",
+    [
+        lambda values, dome: (values + 100) * (1 - dome),
+        lambda values, dome: values + 300 * dome,
+        lambda values, dome: np.dstack([(250 - values) * (1 - dome) * tint for tint in (1, 0.9, 0.8)]),
+    ],
+    ids=["vignette", "haze", "shaded colour page"],
+)
+def test_strongly_uneven_light_is_undone(seen):
+    image, truth = nuclei([120])
+    rows, columns = np.mgrid[:160, :160] / 160
+    classes = tz.segment(seen(image, (rows - 0.3) ** 2 + 0.5 * (columns - 0.6) ** 2), n_classes=2).classes
+    assert matched_accuracy(classes, truth) > 0.98
+
+
+def test_a_window_is_evened_as_its_pixels_are():
+    rng = np.random.default_rng(0)
+    box, degrees = np.array([[0, 0, 0], [19, 29, 39]]), rng.integers(0, 4, (6, 3))
+    lighting = Lighting(box, degrees, rng.normal(size=6), np.array([1.0, 0.5]), np.array([0.1, -0.2]))
+    planes, corner = rng.normal(size=(2, 3, 4, 5)).astype(np.float32), (7, 20, 11)
+    expected, _ = lighting.corrected(planes.reshape(2, -1).T, np.argwhere(np.ones((3, 4, 5))) + corner)
+    np.testing.assert_allclose(lighting.evened(planes, corner).reshape(2, -1).T, expected, atol=1e-5)
+
+
+def test_a_ramp_is_cut_into_bands_and_not_flattened():
+    assert tz.segment(noisy(np.mgrid[:200, :200][1], 1), n_classes=3).n_regions < 10
+
+
+@pytest.mark.parametrize("name", ["camera", "coins"])
+@pytest.mark.parametrize("k", [3, 5])
+def test_a_grey_photo_is_not_speckled(name, k):
+    assert tz.segment(getattr(skimage.data, name)(), n_classes=k).n_regions < 100
+
+
+def test_materials_that_mingle_are_told_apart_pixel_by_pixel():
+    rng = np.random.default_rng(0)
+    shares = np.exp(20 * ndimage.gaussian_filter(rng.normal(size=(100, 100, 4)), (1.5, 1.5, 0)))
+    cube = noisy(shares / shares.sum(axis=-1, keepdims=True) @ rng.uniform(20, 100, (4, 30)), 0.5)
+    assert matched_accuracy(tz.segment(cube, n_classes=4).classes, shares.argmax(axis=-1)) > 0.9
+
+
+def test_the_centres_that_are_kept_are_those_that_others_mix():
+    corners = np.array([[0.0, 0], [10, 0], [0, 10]])
+    centres = np.vstack([[[5, 0.1], [4, 6], [0, 2]], corners])
+    np.testing.assert_array_equal(purest(centres, np.array([30, 30, 30, 10, 10, 10]), 3), corners)
+
+
+def test_tones_label_as_their_costs_say():
+    rng = np.random.default_rng(0)
+    tones = Tones(*(rng.uniform(0.5, 2, shape).astype(np.float32) for shape in [(5, 3), 3, 5, 5]))
+    points = rng.normal(1, 1, (700, 3))
+    costs = tones.sharpness * ((points[:, None] - tones.centres) ** 2 @ tones.weights) + tones.rarity
+    np.testing.assert_array_equal(tones.label(points.T), costs.argmin(axis=1))
+
+
 def test_textures_give_areas_and_not_speckle():
     truth = tiles([[0, 1], [1, 0]], 96)
     rows, columns = np.mgrid[:192, :192]
@@ -125,6 +185,11 @@ def test_quality_on_a_brain_does_not_slip():
     inside = brain["labels"] > 0
     classes = tz.segment(brain["t1"], mask=inside, channel_axis=None, n_classes=3).classes
     assert matched_accuracy(classes[inside], brain["labels"][inside]) > 0.915
+    biased = brain["t1"] * np.linspace(0.4, 1.1, inside.shape[2])
+    classes = tz.segment(biased, mask=inside, channel_axis=None, n_classes=3).classes
+    assert matched_accuracy(classes[inside], brain["labels"][inside]) > 0.88
+    classes = tz.segment(brain["t1"][45], mask=inside[45], n_classes=3).classes
+    assert matched_accuracy(classes[inside[45]], brain["labels"][45][inside[45]]) > 0.88
 
 
 @pytest.fixture(scope="module")

@@ -23,6 +23,13 @@ class Sheet:
     mask: Mask | None
     steps: tuple[float, ...]  # the size of a pixel along each axis, the smallest being 1
 
+    @classmethod
+    def of(cls, field: Field) -> "Sheet":
+        planes, mask = planes_of(field), as_volume(field.mask)
+        spacing = np.array(field.spacing or [1.0] * field.mask.ndim)
+        steps = (1.0, *(spacing / spacing.min()).tolist())[-3:]
+        return cls(planes.reshape(len(planes), *mask.shape), None if mask.all() else mask, steps)
+
     def holding(self, planes: Array) -> "Sheet":
         return Sheet(planes, self.mask, self.steps)
 
@@ -58,7 +65,7 @@ class Scene:
     area: float  # what one pixel counts for, in pixels of a reference photograph
     is_view: bool
     seed: int
-    is_map: bool
+    has_one_light: bool  # as one exposure through a lens has, and a map or a mosaic has not
     # If given, the (n, 3) positions of sampled pixels: the sheet's first row, above their neighbours.
     sampled_at: Array | None = None
     # And the roots of the leaf that each lay in, if leaves have since merged into larger nodes.
@@ -66,10 +73,8 @@ class Scene:
 
     @classmethod
     def of(cls, field: Field, seed: int) -> "Scene":
-        planes, mask = planes_of(field), as_volume(field.mask)
-        spacing = np.array(field.spacing or [1.0] * field.mask.ndim)
-        steps = (1.0, *(spacing / spacing.min()).tolist())[-3:]
-        full = Sheet(planes.reshape(len(planes), *mask.shape), None if mask.all() else mask, steps)
+        full = Sheet.of(field)
+        planes, mask, steps = full.planes, as_volume(field.mask), full.steps
         factor = shrinkage(mask.size) if field.is_view else 1
         sheet = full if factor == 1 else Sheet(*shrink(full.planes, factor, full.mask), steps)
         sheet = sheet.holding(_tamed(sheet.planes))
@@ -83,7 +88,17 @@ class Scene:
         area = min(REFERENCE_PIXELS / extent, _MOST_ENLARGEMENT)
         area = area if field.is_view else 1.0 if field.is_map else max(area, 1.0)
         noise = float(np.linalg.norm(sample_of(sheet.planes, sheet.valid, seed).noise))
-        return cls(full, sheet, factor, gains, noise, area, field.is_view, seed, field.is_map)
+        return cls(
+            full,
+            sheet,
+            factor,
+            gains,
+            noise,
+            area,
+            field.is_view,
+            seed,
+            not (field.is_map or field.is_mosaic),
+        )
 
     @property
     def has_spectra(self) -> bool:

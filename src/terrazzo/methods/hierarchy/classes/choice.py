@@ -13,7 +13,7 @@ _TEXTURE_WEIGHT = 0.75
 _FINER = 2.5  # areas group spectra better, unless tones show so many times the boundaries
 
 # Nats for a pixel whose next neighbour is in another class.
-_MOST_COST = 20.0
+_MOST_COST = 10.0  # for each class after the first
 _SHARPNESS_COST = 0.021
 _VOLUME_COST = 1.6  # tissues interleave as finely as a texture's tones
 _COST_PER_MATERIAL = 0.2  # a few classes of spectra are materials, which mingle; many are uses of land
@@ -41,11 +41,11 @@ def _boundary_cost(glimpse: Glimpse, parted: Mask, k: int, scene: Scene) -> floa
         return _VOLUME_COST
     if scene.has_spectra:
         return _COST_PER_MATERIAL * k
-    cost, steps = _MOST_COST, np.linalg.norm(glimpse.pairs[1] - glimpse.pairs[0], axis=1)
+    cost, steps = np.inf, np.linalg.norm(glimpse.pairs[1] - glimpse.pairs[0], axis=1)
     if steps[parted].any():
         sharpness = steps[parted].mean() / steps.mean()
         cost = _SHARPNESS_COST * np.log(max(k, 3)) * sharpness / parted.mean()
-    return min(cost, _MOST_COST * scene.factor)
+    return min(cost, _MOST_COST * (k - 1) * scene.factor)
 
 
 def _nats(pixels: Array, gains: Array | float, textures: Array, classes: Labels) -> float:

@@ -49,7 +49,7 @@ class TonePainter:
         if scene.has_spectra:
             axes, tones = fit_materials(glimpse.pairs, k, scene.seed)
             return cls(tones, scale, axes=axes)
-        lighting = None if scene.is_map else fit_lighting(glimpse, k, scene.noise, scene.seed)
+        lighting = fit_lighting(glimpse, k, scene.noise, scene.seed) if scene.has_one_light else None
         return cls(fit_tones(_evenly_lit(glimpse, lighting)[0][0], k, scene.seed), scale, lighting)
 
     def steadied(self, example: Sheet, scene: Scene) -> "TonePainter":
