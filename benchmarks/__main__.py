@@ -13,7 +13,6 @@ NAMES = [
     "lines",
     "range",
     "motion",
-    "reading",
     "outputs",
     "report",
     "tiles",

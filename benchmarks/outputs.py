@@ -1,6 +1,5 @@
-"""Times of tables, polygons and scores beside the peers', on the same labels in the same run."""
+"""Tables and polygons of 100,000 regions, beside scikit-image and rasterio."""
 
-import functools
 import tempfile
 import timeit
 from pathlib import Path
@@ -8,10 +7,7 @@ from pathlib import Path
 import numpy as np
 import rasterio.features
 from scipy import ndimage
-from scipy.optimize import linear_sum_assignment
 from skimage.measure import regionprops_table
-from skimage.metrics import variation_of_information
-from sklearn import metrics as sklearn_metrics
 
 import terrazzo as tz
 from terrazzo.regions.components import partition_of
@@ -56,31 +52,8 @@ def tables_and_polygons(side: int, count: int) -> None:
         show("polygons and table, as GeoPackage", write("regions.gpkg"), "the same, not written", shapes)
 
 
-def assignment(truth: np.ndarray, result: np.ndarray) -> float:
-    table = sklearn_metrics.cluster.contingency_matrix(truth, result)
-    return table[linear_sum_assignment(table, maximize=True)].sum() / truth.size
-
-
-def scores(side: int, count: int) -> None:
-    result, truth = cells(side, count, 1), cells(side, count, 2)
-    print(f"{count:,} regions against {count:,} in {side} x {side} pixels")
-    for ours, name, peer in (
-        (tz.metrics.adjusted_rand_index, "scikit-learn", sklearn_metrics.adjusted_rand_score),
-        (
-            tz.metrics.normalised_mutual_information,
-            "scikit-learn",
-            sklearn_metrics.normalized_mutual_info_score,
-        ),
-        (tz.metrics.variation_of_information, "scikit-image", variation_of_information),
-        (tz.metrics.matched_accuracy, "scikit-learn's table, SciPy's assignment", assignment),
-    ):
-        theirs = seconds(functools.partial(peer, truth.ravel(), result.ravel()))
-        show(ours.__name__, seconds(functools.partial(ours, result, truth)), name, theirs)
-
-
 def main() -> None:
     tables_and_polygons(2048, 100_000)
-    scores(2048, 1000)
 
 
 if __name__ == "__main__":

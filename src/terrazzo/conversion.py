@@ -101,7 +101,7 @@ def simulate(
             responses.shape, np.float32
         )
     values = encode_srgb(responses) if device.is_srgb else responses
-    return _like(image, values, notes, band_names=device.sensitivities.names)
+    return image.with_channels(values, notes=[*image.notes, *notes], band_names=device.sensitivities.names)
 
 
 def render(
@@ -135,28 +135,18 @@ def estimate(source: Any, estimator: Estimator | None = None, *, white_level: fl
         _check_brightest(float(pixels.max()), white)
         return fitted.predict(linear_responses(pixels, 0.0, white, fitted.is_srgb))
 
-    return _like(
-        image, map_pixels(image, len(fitted.wavelengths), convert), [], wavelengths=fitted.wavelengths
-    )
+    spectra = map_pixels(image, len(fitted.wavelengths), convert)
+    return image.with_channels(spectra, wavelengths=fitted.wavelengths)
 
 
 def with_wavelengths(cube: Any, wavelengths: ArrayLike | None) -> Image:
     """The cube as an Image, with these wavelengths if any are given."""
     image = _channels_last(cube)
-    return image if wavelengths is None else _like(image, image.cube, [], wavelengths=wavelengths)
+    return image if wavelengths is None else image.with_channels(image.cube, wavelengths=wavelengths)
 
 
 def _channels_last(source: Any) -> Image:
     return as_image(source, channel_axis=-1 if isinstance(source, np.ndarray) and source.ndim > 2 else "auto")
-
-
-def _like(image: Image, values: Array, notes: list[str], **details: Any) -> Image:
-    kept: dict[str, Any] = {
-        "georeference": image.georeference,
-        "spacing": image.spacing,
-        "files": image.files,
-    }
-    return Image(values, image.mask, channel_axis=-1, notes=[*image.notes, *notes], **kept, **details)
 
 
 def _white_of_type(dtype: np.dtype[Any], white_level: float | None) -> float:

@@ -52,19 +52,10 @@ class Sensor:
             return image
         # The same photo at another bit depth.
         white = white or Sensor.of(Image(image.data, image.mask, channel_axis=-1)).white
-        data = image.data * (self.white / (white or self.white))
-        kept = {"georeference": image.georeference, "spacing": image.spacing, "files": image.files}
-        return Image(data, image.mask, channel_axis=-1, **kept)  # type: ignore[arg-type]
+        return image.with_channels(image.cube * (self.white / (white or self.white)))
 
 
 def grey_as_colour(image: Image) -> Image:
     """A black-and-white photo reads as one band, but belongs with the colour ones around it."""
-    return Image(
-        np.repeat(image.cube, 3, axis=-1),
-        image.mask,
-        channel_axis=-1,
-        georeference=image.georeference,
-        spacing=image.spacing,
-        files=image.files,
-        notes=[*image.notes, "read this grey image as colour, like most of the others"],
-    )
+    notes = [*image.notes, "read this grey image as colour, like most of the others"]
+    return image.with_channels(np.repeat(image.cube, 3, axis=-1), notes=notes)

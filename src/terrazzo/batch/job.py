@@ -122,7 +122,7 @@ class Job:
             run = Run(result.parameters, result.layers, command(image.files[0]) if command else ())
             with use_workers(self.plan.workers):
                 arguments = self.outputs, self.inputs, self.overwrite, result.feature
-                save_folder(folder, image, result.partition, run, *arguments)
+                save_folder(folder, result.image, result.partition, run, *arguments)
             classes = result.partition.region_classes
         n_classes = int(np.count_nonzero(np.unique(classes)))
         return Outcome(image.files[0], folder, None, result.n_regions, n_classes, image.notes)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -120,6 +120,13 @@ class Image:
         image = object.__new__(Image)
         vars(image).update(vars(self), data=data, mask=mask, shape=mask.shape)
         return image
+
+    def with_channels(self, cube: Array, **description: Any) -> "Image":
+        """Other channels, last, in the same place, with the same mask, files and notes."""
+        kept = {
+            name: vars(self)[name] for name in ("georeference", "spacing", "orientation", "files", "notes")
+        }
+        return Image(cube, self.mask, channel_axis=-1, **(kept | description))
 
     def __repr__(self) -> str:
         size = " x ".join(map(str, self.shape))

@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 Other = TypeVar("Other")
 
 _SPAN_SIZE = 40_000  # elements: enough to repay a hand-over to a thread, few enough to stay in cache
+_forked = False
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
@@ -36,6 +37,11 @@ def worker_count() -> int:
     """The number of threads that work started here will use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return _workers.get() or cores or 1
+
+
+def library_workers() -> int:
+    """`worker_count` for GDAL, which keeps its threads, and in a forked child would wait for them forever."""
+    return 1 if _forked else worker_count()
 
 
 def spans(count: int, weight: int = 1) -> list[tuple[int, int]]:
@@ -134,5 +140,12 @@ def _pool(size: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(size, thread_name_prefix="terrazzo")
 
 
+def _after_fork() -> None:
+    """A child inherits pools, but not their threads."""
+    global _forked
+    _forked = True
+    _pool.cache_clear()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits the pool but not its threads
+    os.register_at_fork(after_in_child=_after_fork)

@@ -44,7 +44,11 @@ def _not_an_image(path: Path) -> list[Array]:
     if suffix == ".mat":
         from scipy.io import loadmat
 
-        cells = loadmat(path, variable_names=["groundTruth"])["groundTruth"]
+        from terrazzo.io.reading.matlab import require_sound_tags
+
+        with path.open("rb") as file:
+            require_sound_tags(file)
+            cells = loadmat(file, variable_names=["groundTruth"])["groundTruth"]
         return [cell["Segmentation"][0, 0] for cell in cells.ravel()]
     if suffix in (".tif", ".tiff"):
         import tifffile

@@ -155,9 +155,12 @@ def _sheet(text: str) -> _Sheet:
     numeric = [index for index, (_, cells) in enumerate(rows) if _has_numbers(cells)]
     if len(numeric) < 2:
         raise InputError(
-            "it holds no table of numbers; give UTF-8 CSV, with wavelengths and curves in columns"
+            "it holds no table of numbers; give UTF-8 CSV, with wavelengths and curves in columns, "
+            "and no separators of thousands"
         )
-    rows = rows[max(numeric[0] - 2, 0) : numeric[-1] + 1]
+    # A last row that has only its wavelength is no note, and must not pass for one.
+    cut_short = itertools.takewhile(lambda row: _NUMBER.fullmatch(row[1][0]), rows[numeric[-1] + 1 :])
+    rows = [*rows[max(numeric[0] - 2, 0) : numeric[-1] + 1], *cut_short]
     with_commas = [
         cell
         for _, cells in rows

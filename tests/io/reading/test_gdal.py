@@ -1,4 +1,5 @@
 import numpy as np
+import PIL.Image
 import pytest
 import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
@@ -157,3 +158,32 @@ def test_large_tiles_are_decoded_on_threads_and_their_loss_is_noticed(write_geot
     path.write_bytes(path.read_bytes()[:200_000])
     with pytest.raises(tz.ReadError, match="damaged"):
         tz.read(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.pgw", "10\n0\n0\n-10\n500,005.0\n3,999,995.0\n"),
+        ("a.pgw", "10\n0\n0\n-10\n500005\n"),
+        ("a.pgw", "10\n0\n0\n-10\nnan\n3999995\n"),
+        ("a.png.aux.xml", "<PAMDataset><GeoTransform>5e5, 10, 0, 4e6"),
+    ],
+)
+def test_a_damaged_sidecar_does_not_move_or_lose_the_place(tmp_path, photo, name, text):
+    PIL.Image.fromarray(photo).save(tmp_path / "a.png")
+    (tmp_path / name).write_text(text)
+    with pytest.raises(tz.ReadError, match=name):
+        tz.read(tmp_path / "a.png")
+
+
+def test_a_small_raw_raster_cut_by_one_byte_is_refused(tmp_path, photo):
+    PIL.Image.fromarray(photo).save(tmp_path / "a.ppm")
+    (tmp_path / "a.ppm").write_bytes((tmp_path / "a.ppm").read_bytes()[:-1])
+    with pytest.raises(tz.ReadError, match="damaged"):
+        tz.read(tmp_path / "a.ppm")
+
+
+def test_a_world_file_as_notepad_saves_it(tmp_path, photo):
+    PIL.Image.fromarray(photo).save(tmp_path / "a.png")
+    (tmp_path / "a.pgw").write_bytes("\ufeff10,5\r\n1\r\n2\r\n-10\r\n\r\n500\r\n400\r\n".encode())
+    assert tz.read(tmp_path / "a.png").georeference.transform == (10.5, 2, 493.75, 1, -10, 404.5)

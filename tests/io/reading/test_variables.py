@@ -125,3 +125,20 @@ def test_a_file_read_in_several_pieces(tmp_path):
     values = np.arange(1500 * 1500, dtype=np.int32).reshape(1500, 1500)
     np.save(tmp_path / "a.npy", values)
     assert_array_equal(tz.read(tmp_path / "a.npy").data, values)
+
+
+@pytest.mark.parametrize(("at", "byte"), [(184, 99), (184, 14), (145, 8)])  # the values' type; "is complex"
+def test_matlab_tags_that_would_crash_scipy_are_refused(tmp_path, cube, at, byte):
+    scipy.io.savemat(tmp_path / "a.mat", {"cube": cube, "next": cube})
+    content = bytearray((tmp_path / "a.mat").read_bytes())
+    content[at] = byte
+    (tmp_path / "a.mat").write_bytes(content)
+    with pytest.raises(tz.ReadError, match="damaged"):
+        tz.read(tmp_path / "a.mat", variable="cube")
+
+
+def test_a_header_with_a_billion_bands_is_refused_at_once(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("cube", (2, 2, 10**9), "u1", chunks=(1, 1, 99))
+    with pytest.raises(tz.InputError, match="1,000,000,000 bands"):
+        tz.read(tmp_path / "a.h5", channel_axis=-1)

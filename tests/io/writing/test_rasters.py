@@ -1,3 +1,5 @@
+import multiprocessing
+
 import numpy as np
 import PIL.Image
 import pytest
@@ -119,3 +121,20 @@ def test_volumes(tmp_path, shape):
         )
     with pytest.raises(tz.WriteError, match="volume"):
         result.write(tmp_path / "labels.png")
+
+
+def test_a_forked_child_does_not_wait_for_gdal_s_threads(tmp_path):
+    result = result_of(
+        np.arange(1100 * 1100).reshape(1100, 1100) // 2200 + 1, n_bands=1, georeference=NORTH_UP
+    )
+
+    def write_and_read():
+        result.write(tmp_path / "a.tif", overwrite=True)
+        assert np.array_equal(tz.read(tmp_path / "a.tif").data, result.regions)
+
+    write_and_read()
+    child = multiprocessing.get_context("fork").Process(target=write_and_read)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0

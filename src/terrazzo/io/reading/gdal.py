@@ -15,15 +15,17 @@ from rasterio.errors import RasterioIOError
 
 from terrazzo.core.errors import InputError, ReadError
 from terrazzo.core.image import Georeference
-from terrazzo.core.threads import worker_count
+from terrazzo.core.threads import library_workers
 from terrazzo.io.reading.alpha import masked_by, masked_unless_measured
 from terrazzo.io.reading.appearance import through_palette
 from terrazzo.io.reading.axes import frame_index
 from terrazzo.io.reading.offline import open_locally, open_quietly
 from terrazzo.io.reading.raster import Band, Block, Raster, Request, Window
+from terrazzo.io.reading.sidecars import placed_by_sidecars
 from terrazzo.io.reading.wavelengths import are_primaries, with_wavelengths
 
 _RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
+_WITH_WORLD_FILES = ("GTiff", "PNG", "JPEG", "GIF", "BMP")
 _WAVELENGTH_IN_NAME = re.compile(r"(?<!\d)(\d++\.?\d*+)\s*+(nm|nanometers|micrometers)\b", re.IGNORECASE)
 
 
@@ -45,8 +47,12 @@ def describe(
         parts = ", ".join(dataset.subdatasets[:4]) or "none"
         raise InputError(f"it holds no single raster (its parts: {parts}); extract one with gdal_translate")
     if not plain and _repays_threads(dataset):  # which can only be asked for on opening
-        dataset = resources.enter_context(open_quietly(dataset.name, ["GTiff"], num_threads=worker_count()))
+        dataset = resources.enter_context(
+            open_quietly(dataset.name, ["GTiff"], num_threads=library_workers())
+        )
     raster = replace(_as_stored(dataset, plain), files=tuple(files))
+    if dataset.driver in _WITH_WORLD_FILES:
+        raster = replace(raster, georeference=placed_by_sidecars(path, files, raster.georeference))
     roles = list(dataset.colorinterp)
     if roles[0] == ColorInterp.palette and dataset.count == 1:
         colours = dataset.colormap(1)
@@ -86,7 +92,7 @@ def georeference_in(dataset: Any) -> Georeference | None:
 def _repays_threads(dataset: Any) -> bool:
     """Large tiles decode faster on several threads, and strips of a row or two more slowly."""
     is_large = math.prod(dataset.shape) >= 1 << 20 and math.prod(dataset.block_shapes[0]) >= 1 << 16
-    return is_large and dataset.driver == "GTiff" and worker_count() > 1
+    return is_large and dataset.driver == "GTiff" and library_workers() > 1
 
 
 def _as_stored(dataset: Any, plain: Raster | None) -> Raster:

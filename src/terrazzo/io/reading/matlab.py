@@ -39,7 +39,7 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
     def decode(name: str) -> Array:
         return np.asarray(scipy.io.loadmat(file, variable_names=[name])[name])
 
-    _require_sound_tags(file)
+    require_sound_tags(file)
     listing = scipy.io.whosmat(file)
     arrays = {
         name: decoded(shape, _NUMERIC_CLASSES[kind], functools.partial(decode, name))
@@ -65,7 +65,7 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, Stored]]:
             yield from _fields(f"{name}.{field}", value[field].item())
 
 
-def _require_sound_tags(file: BinaryIO) -> None:
+def require_sound_tags(file: BinaryIO) -> None:
     """SciPy crashes the process on an element of an unknown type, so look at the start of each variable."""
     if scipy.io.matlab.matfile_version(file)[0] != 1:
         return

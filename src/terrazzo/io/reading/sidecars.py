@@ -1,11 +1,14 @@
 """Files that belong together: a header and its data, a picture and its world file."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from terrazzo.core.errors import ReadError
+from terrazzo.core.image import Georeference
 
 # Formats that need no header, so that `x.png` beside `x.hdr` is a preview and not the cube's data.
 SELF_DESCRIBING = re.compile(
@@ -15,6 +18,9 @@ SELF_DESCRIBING = re.compile(
 )
 _RAW_SUFFIXES = ("", ".img", ".dat", ".raw", ".bil", ".bip", ".bsq", ".bin")
 _SIDECARS = r"\.(hdr|xml|aux|ovr|msk|prj|wld|tfw|tiff?w|[jp]gw|st[ax]|enp|roi|txt|log|csv|json|nav|lcf|gpkg)"
+# A line of a world file: a number, and perhaps a remark.
+_TERM = re.compile(r"([-+]?(?:\d++[.,]?\d*+|[.,]\d++)(?:[eE][-+]?\d++)?)(?:\s++[^\d\s].*)?", re.ASCII)
+_IDENTITY = (1, 0, 0, 0, 1, 0)
 _NEVER_DATA = re.compile(f"{SELF_DESCRIBING.pattern}|{_SIDECARS}", re.IGNORECASE)
 
 
@@ -63,15 +69,43 @@ def data_file_of(header: Path) -> Path:
 
 def has_map_sidecar(picture: Path) -> bool:
     """Whether a world file, a mask or GDAL's own notes lie beside a picture."""
-    suffix = picture.suffix.lower()
-    if _existing(picture.parent, (picture.stem,), (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")):
-        return bool(suffix)
+    if _world_files_of(picture):
+        return True
     # Viewers leave an .aux.xml with only statistics, which should not change how a file is read.
     return bool(_existing(picture.parent, (picture.name,), (".msk",))) or any(
         tag in notes.read_bytes()
         for notes in _existing(picture.parent, (picture.name,), (".aux.xml",))
         for tag in (b"<GeoTransform", b"<GCPList", b"<NoDataValue", b"<Scale")
     )
+
+
+def placed_by_sidecars(raster: Path, used: Iterable[Path], found: Georeference | None) -> Georeference | None:
+    """What GDAL `found` with the files that it `used`, corrected: it passes over what it cannot parse."""
+    for world in _world_files_of(raster)[:1]:
+        if found is None or world.resolve() in used:
+            transform = _world_transform(world)
+            return found if transform == _IDENTITY else replace(found or Georeference(), transform=transform)
+    for notes in () if found else _existing(raster.parent, (raster.name,), (".aux.xml",)):
+        if re.search(rb"<GeoTransform>(?!\s*0[.0e+]*,\s*1[.0e+]*,)", notes.read_bytes()):  # not the identity
+            raise ReadError(f"the place on the map in {notes} cannot be read; correct or remove that file")
+    return found
+
+
+def _world_transform(world: Path) -> tuple[float, float, float, float, float, float]:
+    lines = filter(None, map(str.strip, world.read_text("utf-8-sig", "replace").splitlines()))
+    terms = [term[1] for term in map(_TERM.fullmatch, itertools.islice(lines, 6)) if term]
+    if len(terms) < 6:
+        raise ReadError(f"{world} is not a world file; give six plain numbers, one a line, or remove it")
+    a, d, b, e, x, y = (float(term.replace(",", ".")) for term in terms)
+    if a * e == b * d:
+        raise ReadError(f"{world} gives pixels no area; correct its first four numbers, or remove it")
+    return a, b, x - (a + b) / 2, d, e, y - (d + e) / 2  # it names the centre of the first pixel
+
+
+def _world_files_of(picture: Path) -> list[Path]:
+    suffix = picture.suffix.lower()
+    endings = (f"{suffix[:2]}{suffix[-1:]}w", f"{suffix}w", ".wld")
+    return _existing(picture.parent, (picture.stem,), endings) if suffix else []
 
 
 def overviews_and_masks_of(raster: Path) -> list[Path]:

@@ -13,7 +13,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, as_volume
 from terrazzo.core.errors import WriteError
 from terrazzo.core.image import Georeference
-from terrazzo.core.threads import worker_count
+from terrazzo.core.threads import library_workers
 from terrazzo.regions.placement import gdal_control_points, to_map
 
 TILE = 256
@@ -37,7 +37,7 @@ def write_with_gdal(
     """Write one band for each slice. What the format cannot say of the place goes in an .aux.xml file."""
     bands = as_volume(values)
     profile = dict[str, Any](zip(("count", "height", "width"), bands.shape, strict=True))
-    profile |= GEOTIFF | {"num_threads": worker_count()} if driver == "GTiff" else {}
+    profile |= GEOTIFF | {"num_threads": library_workers()} if driver == "GTiff" else {}
     profile |= {"zlevel": 1} if driver == "PNG" else {}
     # GDAL loses the error of a disk that fills as a file closes, so it writes to memory and Python to disk.
     with gdal_errors(path) as rasterio, contextlib.ExitStack() as stack:

@@ -13,7 +13,7 @@ from terrazzo.core.errors import WriteError
 from terrazzo.core.extras import require
 from terrazzo.core.image import Georeference, Image
 from terrazzo.core.records import as_record
-from terrazzo.core.threads import worker_count
+from terrazzo.core.threads import library_workers
 from terrazzo.io.reading.raster import Window
 from terrazzo.io.writing.gdal_rasters import (
     GEOTIFF,
@@ -35,7 +35,7 @@ def stream_geotiff(
     rows, columns = image.shape
     with (
         gdal_errors(path) as rasterio,
-        rasterio.Env(GDAL_NUM_THREADS=str(worker_count()), ZLEVEL_OVERVIEW="1"),
+        rasterio.Env(GDAL_NUM_THREADS=str(library_workers()), ZLEVEL_OVERVIEW="1"),
     ):
         profile = GEOTIFF | georeferencing(rasterio, image.georeference or Georeference())
         with rasterio.open(path, "w", "GTiff", columns, rows, 1, dtype=dtype, nodata=0, **profile) as dataset:
