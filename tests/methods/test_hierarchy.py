@@ -123,3 +123,20 @@ def test_quality_on_photographs_does_not_slip():
         truths = scores.berkeley_truths(shared(f"data/bsds/groundTruth/train/{path.stem}.mat"))
         rows.append(scores.berkeley_row(tz.segment(path).regions, truths))
     assert scores.berkeley_summary(rows)["covering"] > 0.64
+
+
+def test_very_many_spots_stay_apart_from_their_background():
+    rng = np.random.default_rng(0)
+    peaks = np.zeros((300, 300))
+    places = tuple(rng.integers(3, 297, (2, 300)))
+    peaks[places] = rng.uniform(200, 600, 300)
+    regions = tz.segment(ndimage.gaussian_filter(peaks, 1.5) + rng.normal(size=peaks.shape)).regions
+    assert np.mean(regions[places] != np.bincount(regions.ravel()).argmax()) > 0.85
+
+
+def test_boundaries_on_smooth_slopes_do_not_snap_to_the_axes():
+    smooth = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(200, 200, 4)), (7, 7, 0))
+    regions = tz.segment(smooth).regions
+    faces = regions[1:] != regions[:-1]
+    # Of the faces of a boundary that runs in any direction, about 0.59 continue straight on.
+    assert (faces[:, 1:] & faces[:, :-1]).sum() / faces.sum() < 0.66

@@ -8,6 +8,8 @@ from terrazzo.core.threads import map_spans
 
 f32 = np.float32
 _STEP_WEIGHT = 0.5  # of the jump to a neighbour, against that neighbour's relief
+# Pixels favour the axes in turn, as on a chessboard, so that a path within 22 degrees of a diagonal follows
+# it. Without that, basins on smooth slopes are rectangles.
 _FAVOUR = 1.55
 _CLIFF_SLOPES, _CLIFF_NOISES = 1.5, 3.5  # a larger jump is one that smoothing has hidden from the relief
 
@@ -27,7 +29,15 @@ def watershed(relief: Array, planes: Array, mask: Mask, noise: float) -> tuple[L
 
 @inline
 def _offer(
-    here: Array, there: Array, valid: Array, jumps: Array, cliff: float, way: int, turn: int, best: Array, ways: Array
+    here: Array,
+    there: Array,
+    valid: Array,
+    jumps: Array,
+    cliff: float,
+    way: int,
+    turn: int,
+    best: Array,
+    ways: Array,
 ) -> None:
     """Offer each pixel the neighbour `way` places on. On a plateau, only earlier ones count as lower."""
     earlier = way < 0
@@ -66,7 +76,9 @@ def _drain(
                     jumps[i] += (ours[i] - theirs[i]) * (ours[i] - theirs[i])
             there, valid = relief[there_z, there_y, there_x:], mask[there_z, there_y, there_x:]
             here = relief[z, y, x : x + width]
-            _offer(here, there, valid, jumps, cliff, sign * strides[axis], x + y + z + axis, best[x:], ways[x:])
+            _offer(
+                here, there, valid, jumps, cliff, sign * strides[axis], x + y + z + axis, best[x:], ways[x:]
+            )
         own = mask[z, y]
         for i in range(columns):
             ways[i] = line * columns + i + ways[i] if own[i] else -1
