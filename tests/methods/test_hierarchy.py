@@ -138,5 +138,5 @@ def test_boundaries_on_smooth_slopes_do_not_snap_to_the_axes():
     smooth = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(200, 200, 4)), (7, 7, 0))
     regions = tz.segment(smooth).regions
     faces = regions[1:] != regions[:-1]
-    # Of the faces of a boundary that runs in any direction, about 0.59 continue straight on.
-    assert (faces[:, 1:] & faces[:, :-1]).sum() / faces.sum() < 0.66
+    # Of the faces of a boundary that runs in any direction, 0.41 continue straight on.
+    assert (faces[:, 1:] & faces[:, :-1]).sum() / faces.sum() < 0.55

@@ -146,7 +146,8 @@ def test_a_photo_needs_no_more_memory_than_a_map(fields, assert_same, monkeypatc
     whole = tz.segment(photo, mask=mask, **options)
     assert blocked.n_classes == whole.n_classes
     assert abs(blocked.n_regions - whole.n_regions) <= ("n_classes" in options)  # a speck may differ
-    assert np.mean(blocked.regions != whole.regions) < 0.002
+    kind = "classes" if "n_classes" in options else "regions"
+    assert np.mean(getattr(blocked, kind) != getattr(whole, kind)) < 0.002
 
 
 @pytest.mark.parametrize("bands", [3, 4])
