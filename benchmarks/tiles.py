@@ -71,10 +71,11 @@ def write_fields(path, side, across=30):
 
 
 def write_slide(path, side):
-    """A photograph mirrored out to a colour TIFF without georeferencing."""
-    photo = tz.read(min((DATA / "bsds").rglob("*.jpg"))).data
-    down, across = (mirrored(side, size) for size in photo.shape[:2])
-    tifffile.imwrite(path, photo[down][:, across], tile=(512, 512), photometric="rgb", compression="jpeg")
+    """A photograph enlarged, with grain, as a TIFF of JPEG tiles without georeferencing."""
+    photo = np.array(Image.open(min((DATA / "bsds").rglob("*.jpg"))).resize((side, side), Image.BILINEAR))
+    photo.clip(0, 240, out=photo)
+    photo += np.random.default_rng(0).integers(16, size=photo.shape, dtype=np.uint8)
+    tifffile.imwrite(path, photo, tile=(512, 512), photometric="rgb", compression="jpeg")
     return path
 
 
@@ -210,7 +211,7 @@ def largest_rasters(path, side, small):
     ratio = seam_ratio(tz.read(path.with_suffix(".out") / "regions.tif").data)
     print(f"  two workers x {one / two:.2f}; boundaries on the grid's lines x {ratio:.2f}")
     segment("  with polygons", path, "--polygons")
-    segment("  one band, 3 classes", path, "--bands", 4, "--n-classes", 3, "--set", "kind=plain")
+    segment("  one band, 3 classes", path, "--bands", 4, "--n-classes", 3, "--method", "hierarchy", "--set", "kind=plain")
     segment(f"colour, {size}, not georeferenced", write_slide(path, side))
 
 
