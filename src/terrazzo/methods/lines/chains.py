@@ -1,10 +1,11 @@
 """From seed components to straight chains of edge points (steps 4c to 6)."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.jit import inline, kernel, step
 from terrazzo.features.edges import CONTRAST, NORMAL_X, NORMAL_Y, X, Y
 from terrazzo.methods.lines.fitting import Line, Sums, best_line, misfit, no_points, offset_from, with_point
@@ -12,7 +13,7 @@ from terrazzo.methods.lines.votes import SMALLEST_SEED
 
 SUPPORT, MEAN_CONTRAST, RESIDUAL = 4, 5, 6  # the columns of a chain, after x1, y1, x2, y2
 
-_SHORTEST = 8  # points
+SHORTEST = 8  # points
 _REACH = 1.1  # pixels from the line
 _ALIGNMENT = math.cos(math.radians(23))
 _GAP, _GAP_GROWTH, _LONGEST_GAP = 2.0, 0.1, 4.0  # pixels; a longer chain may jump a longer gap
@@ -22,12 +23,27 @@ _STRAY = 2.5  # residuals
 _WIDE_BEND = 0.7  # pixels of misfit removed that call for a cut whatever is left
 
 
+class Ground(NamedTuple):
+    """What chains grow on, and what they have taken of it.
+
+    Attributes:
+        numbers: the image of each point's number, with -1 elsewhere.
+        owners: each point's chain, or 0.
+        side: x, y and a limit. Only points whose normal's product with (x, y) is above the limit are taken.
+    """
+
+    points: Array
+    numbers: Labels
+    owners: Labels
+    tried: Mask
+    side: tuple[float, float, float]
+
+
 @kernel
-def trace_chains(points: Array, numbers: Labels, members: Labels, stops: Labels) -> tuple[Array, Labels]:
-    """A row for each chain; and each point's chain, from 1, or 0. `members` is overwritten."""
-    owners = np.zeros(len(points), np.int32)
-    tried = np.zeros(len(points), np.bool_)
-    chains = np.empty((len(points) // _SHORTEST + 1, 7))
+def trace_chains(ground: Ground, members: Labels, stops: Labels, base: int) -> Array:
+    """A row for each chain; as owners, they count on from `base`. `members` is overwritten."""
+    points, numbers, owners, tried, _ = ground
+    chains = np.empty((len(points) // SHORTEST + 1, 7))
     trail = np.empty(2 * max(numbers.shape) + 1, np.int32)
     count = start = 0
     for stop in stops:
@@ -35,14 +51,14 @@ def trace_chains(points: Array, numbers: Labels, members: Labels, stops: Labels)
         left = _keep_untried(members[start:stop], tried)
         while left >= SMALLEST_SEED:
             seeds = members[start : start + left]
-            low, high = _grow(points, numbers, owners, seeds, trail, chains[count])
+            low, high = _grow(ground, seeds, trail, chains[count])
             tried[seeds[left // 2]] = True
-            count += high - low >= _SHORTEST
+            count += high - low >= SHORTEST
             for point in trail[low:high]:
-                tried[point], owners[point] = True, count * (high - low >= _SHORTEST)
+                tried[point], owners[point] = True, (base + count) * (high - low >= SHORTEST)
             left = _keep_untried(seeds, tried)
         start = stop
-    return chains[:count].copy(), owners
+    return chains[:count].copy()
 
 
 @inline
@@ -55,23 +71,21 @@ def _keep_untried(seeds: Labels, tried: Array) -> int:
 
 
 @inline
-def _grow(
-    points: Array, numbers: Labels, owners: Labels, seeds: Labels, trail: Labels, row: Array
-) -> tuple[int, int]:
+def _grow(ground: Ground, seeds: Labels, trail: Labels, row: Array) -> tuple[int, int]:
     """Where in `trail` the straight chain from the middle seed lies; `row` describes it if it is long."""
-    middle, centre = len(trail) // 2, len(seeds) // 2
+    points, middle, centre = ground.points, len(trail) // 2, len(seeds) // 2
     trail[middle] = seed = seeds[centre]
     normal_x = normal_y = 0.0
-    for point in seeds[max(0, centre - _SHORTEST) : centre + _SHORTEST]:
+    for point in seeds[max(0, centre - SHORTEST) : centre + SHORTEST]:
         normal_x += points[point, NORMAL_X]
         normal_y += points[point, NORMAL_Y]
     gain = 1 / math.sqrt(normal_x * normal_x + normal_y * normal_y)
     prior = (float(points[seed, X]), float(points[seed, Y]), normal_x * gain, normal_y * gain)
     sums = with_point(no_points(), prior[0], prior[1], 1.0)
-    high, sums = _follow(points, numbers, owners, trail, middle, 1, prior, sums)
-    low, sums = _follow(points, numbers, owners, trail, middle, -1, prior, sums)
+    high, sums = _follow(ground, trail, middle, 1, prior, sums)
+    low, sums = _follow(ground, trail, middle, -1, prior, sums)
     high += 1
-    while high - low >= _SHORTEST:
+    while high - low >= SHORTEST:
         cut = low + _bend(points, trail[low:high], sums)
         if cut == low:
             first, stop, sums = _trimmed(points, trail[low:high], sums, prior)
@@ -85,10 +99,9 @@ def _grow(
 
 
 @step
-def _follow(
-    points: Array, numbers: Labels, owners: Labels, trail: Labels, end: int, way: int, prior: Line, sums: Sums
-) -> tuple[int, Sums]:
+def _follow(ground: Ground, trail: Labels, end: int, way: int, prior: Line, sums: Sums) -> tuple[int, Sums]:
     """Step 5: walk one way along the line, taking the free points that lie on it and face as it does."""
+    points, numbers, owners, _, half = ground
     rows, columns = numbers.shape
     is_level = abs(prior[3]) >= abs(prior[2])
     length, breadth = (columns, rows) if is_level else (rows, columns)
@@ -106,7 +119,7 @@ def _follow(
         for beside in (int(side), int(side) - 1, int(side) + 1):
             row, column = (beside, place) if is_level else (place, beside)
             point = numbers[np.uint32(row), np.uint32(column)]
-            if point >= 0 and _fits(points[np.uint32(point)], line) & (owners[np.uint32(point)] == 0):
+            if point >= 0 and _fits(points[np.uint32(point)], line, half) & (owners[np.uint32(point)] == 0):
                 end += way
                 trail[end] = point
                 sums = with_point(sums, points[point, X], points[point, Y], 1.0)
@@ -128,9 +141,10 @@ def _crossing(line: Line, is_level: bool) -> tuple[float, float]:
 
 
 @inline
-def _fits(point: Array, line: Line) -> bool:
+def _fits(point: Array, line: Line, side: tuple[float, float, float]) -> bool:
     facing: float = point[NORMAL_X] * line[2] + point[NORMAL_Y] * line[3]
-    return (abs(offset_from(line, point[X], point[Y])) < _REACH) & (facing > _ALIGNMENT)
+    is_on_side: bool = point[NORMAL_X] * side[0] + point[NORMAL_Y] * side[1] > side[2]
+    return (abs(offset_from(line, point[X], point[Y])) < _REACH) & (facing > _ALIGNMENT) & is_on_side
 
 
 @step
@@ -156,7 +170,7 @@ def _trimmed(points: Array, chain: Labels, sums: Sums, prior: Line) -> tuple[int
     limit = max(_BEND, _STRAY * math.sqrt(misfit(sums) / len(chain)))
     first, stop = 0, len(chain)
     for at_start in (True, False):
-        while stop - first > _SHORTEST:
+        while stop - first > SHORTEST:
             point = chain[first if at_start else stop - 1]
             if abs(offset_from(line, points[point, X], points[point, Y])) <= limit:
                 break
