@@ -155,3 +155,16 @@ def test_photos_agree_with_the_labelled_lines():
         truth = np.loadtxt(shared(f"data/lines/truth/{path.stem}.txt")) - 1
         totals += yardstick("scores").line_lengths(tz.lines(path).segments, truth)
     assert 2 * totals[0] / totals[1:].sum() > 0.62
+
+
+def test_a_large_image_gives_the_same_lines_on_any_threads(monkeypatch):
+    y, x = np.indices((200, 200)) - 100
+    angles = np.radians(np.arange(15, 375, 30))  # some sides face where two threads' shares meet
+    picture = (80 - np.max([x * np.cos(a) + y * np.sin(a) for a in angles], axis=0)).clip(-1, 1)
+    whole = tz.lines(picture)
+    monkeypatch.setattr("terrazzo.methods.lines.detection._MANY_VOTERS", 0)
+    shared = tz.lines(picture, workers=3)
+    assert len(whole) == len(shared) == 12
+    assert np.array_equal(shared.segments, tz.lines(picture, workers=1).segments)
+    assert abs(shared.segments[:, None] - whole.segments).max(axis=2).min(axis=1).max() < 2
+    assert np.array_equal(np.bincount(shared.chains.ravel())[1:], shared.support)

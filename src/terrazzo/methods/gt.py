@@ -8,6 +8,7 @@ import numpy as np
 from terrazzo.clustering.modes import cluster_roots, find_cluster, new_search
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import kernel
+from terrazzo.core.relabelling import relabel
 from terrazzo.methods.ballot import Ballot, Cluster
 from terrazzo.methods.base import Request
 from terrazzo.methods.voting import VotingMethod
@@ -55,7 +56,7 @@ class GT(VotingMethod):
             modes = modes[np.cumsum(sizes) - sizes < self.max_share * counts.sum()]
         numbers = np.zeros(len(counts), np.int32)
         numbers[modes] = np.arange(1, len(modes) + 1)
-        return numbers[roots][ballot.bins]
+        return relabel(ballot.bins, numbers[roots])
 
 
 def _all_votes(ballot: Ballot) -> Array:

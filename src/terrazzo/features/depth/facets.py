@@ -6,10 +6,12 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import step
+from terrazzo.core.threads import map_spans
 from terrazzo.features.depth.chart import Chart
 from terrazzo.features.depth.growth import CELL, claim_pixels, enlarged
 from terrazzo.features.depth.noise import measure_noise
 from terrazzo.features.depth.planes import (
+    COLUMNS,
     GRAIN,
     RIPPLE,
     TILT,
@@ -63,7 +65,14 @@ def _planar_cells(chart: Chart, tolerance: float) -> tuple[Labels, Array]:
     """A grid of numbered cells, 0 where one is not planar, and the moments of each."""
     grid = (-(-chart.mask.shape[0] // CELL), -(-chart.mask.shape[1] // CELL))
     cells = np.arange(1, math.prod(grid) + 1, dtype=np.int32).reshape(grid)
-    moments = moments_of(chart.points, enlarged(cells, chart.mask), 0, cells.size)
+    moments = np.zeros((cells.size + 1, COLUMNS))
+
+    def measure(start: int, stop: int) -> None:
+        rows, first, last = slice(CELL * start, CELL * stop), start * grid[1] + 1, stop * grid[1]
+        labels = enlarged(cells[start:stop], chart.mask[rows])
+        moments[first : last + 1] = moments_of(chart.points[:, rows].copy(), labels, first, last)
+
+    map_spans(measure, grid[0], CELL * chart.mask.shape[1])
     noise = measure_noise(chart, moments, grid, tolerance)
     for column, variance in ((GRAIN, noise.grain), (RIPPLE, noise.ripple), (TILT, noise.tilt)):
         moments[:, column] = variance * moments[:, SIZE]

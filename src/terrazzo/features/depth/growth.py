@@ -6,6 +6,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.jit import inline, step
+from terrazzo.core.threads import map_spans
 from terrazzo.regions.components import connected_components
 
 CELL = 4  # pixels along a side
@@ -15,7 +16,14 @@ _SMALLEST_REST = 32  # pixels that fit no facet, such as a pole, and together ma
 
 def enlarged(cells: Labels, mask: Mask) -> Labels:
     """The label of each valid pixel's cell."""
-    labels: Labels = cells.repeat(CELL, axis=1)[:, : mask.shape[1]].repeat(CELL, axis=0)[: len(mask)] * mask
+    labels = np.empty(mask.shape, np.int32)
+
+    def fill(start: int, stop: int) -> None:
+        rows = slice(CELL * start, CELL * stop)
+        wide = cells[start:stop].repeat(CELL, axis=1)[:, : mask.shape[1]]
+        np.multiply(wide.repeat(CELL, axis=0)[: len(mask[rows])], mask[rows], out=labels[rows])
+
+    map_spans(fill, len(cells), mask.shape[1])
     return labels
 
 

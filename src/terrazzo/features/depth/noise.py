@@ -56,7 +56,8 @@ def measure_noise(chart: Chart, moments: Array, grid: tuple[int, int], tolerance
     ripple = ripple.clip(0, _MOST_RIPPLE * grain)
     if chart.is_perspective:  # a ray that is slightly off meets a steep surface at quite another depth
         grain = grain + _AIM**2 * np.maximum(moments[:, ZZ] / np.maximum(sizes, 1) - heights**2, 0)
-    grain, ripple, tilt = (variance * tolerance**2 for variance in (grain, ripple, tilt))
+    for variance in (grain, ripple, tilt):
+        variance *= tolerance**2
     is_planar = (sizes >= _FEWEST_PIXELS) & (spread <= _ROUGHEST * (grain + ripple) + _CREASE**2 * tilt)
     return Noise(grain, ripple, tilt, is_planar)
 

@@ -6,13 +6,14 @@ Such a pixel needs no help from its neighbours, so layers may interleave, as und
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.threads import map_spans
 from terrazzo.features.morphology import dilated, window_counts
 from terrazzo.features.motion.gaps import filled
 from terrazzo.features.motion.models import (
     AFFINE,
     Vectors,
     candidates,
-    errors_of,
+    errors_in_rows,
     fitted,
     model_error,
     tukey,
@@ -58,12 +59,17 @@ def label_layers(flow: Array, mask: Mask, motions: list[Array], noise: float) ->
     Outliers, and pixels where two motions agree, take the label of the nearest pixel that is sure.
     """
     best, fits = np.zeros((2, *mask.shape), np.uint8)
-    least = np.full(mask.shape, np.inf, np.float32)
-    for number, motion in enumerate(motions, start=1):
-        errors = errors_of(flow, motion)
-        np.maximum(best, (errors < least) * np.uint8(number), out=best)
-        np.fmin(least, errors, out=least)
-        fits += errors <= max(_REACH * noise, model_error(motion))
+
+    def compare(start: int, stop: int) -> None:
+        rows = slice(start, stop)
+        least = np.full(mask[rows].shape, np.inf, np.float32)
+        for number, motion in enumerate(motions, start=1):
+            errors = errors_in_rows(flow, motion, start, stop)
+            np.maximum(best[rows], (errors < least) * np.uint8(number), out=best[rows])
+            np.fmin(least, errors, out=least)
+            fits[rows] += errors <= max(_REACH * noise, model_error(motion))
+
+    map_spans(compare, len(mask), mask.shape[1] // 2 + 1)
     # Far from every pixel that fits, the closest motion is a better guess than the closest pixel's.
     labels = best * ((fits == 1) | ~dilated(fits > 0, 2 * _WINDOW - 1))
     needed = np.minimum((window_counts(mask, _WINDOW) + 3) // 4, _COMPANY)

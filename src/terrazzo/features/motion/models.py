@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrazzo.core.arrays import Array
-from terrazzo.core.jit import inline, kernel, step
+from terrazzo.core.jit import inline, kernel
 from terrazzo.core.threads import map_spans
 
 AFFINE, QUADRATIC = 3, 6  # terms: 1, x, y; then xx, xy, yy, which a turning camera or a slanted plane adds
@@ -120,19 +120,19 @@ def _polynomial(terms: Array, x: float, y: float) -> float:
 
 def errors_of(flow: Array, motion: Array) -> Array:
     """Each pixel's distance from the motion."""
-    errors = np.empty(flow.shape[:2], np.float32)
-    map_spans(_pixel_errors, len(flow), flow.shape[1] // 4, flow, motion, errors)
-    return errors
+    return np.concatenate(map_spans(errors_in_rows, len(flow), flow.shape[1] // 4 + 1, flow, motion))
 
 
-@step
-def _pixel_errors(flow: Array, motion: Array, errors: Array, start: int, stop: int) -> None:
-    rows, columns = errors.shape
+@kernel
+def errors_in_rows(flow: Array, motion: Array, start: int, stop: int) -> Array:
+    rows, columns, _ = flow.shape
+    errors = np.empty((stop - start, columns), np.float32)
     for row in range(start, stop):
-        line, out = flow[row].reshape(-1), errors[row]
+        line, out = flow[row].reshape(-1), errors[row - start]
         for column in range(columns):
             u, v = motion_at(motion, row, column, (rows, columns))
             out[column] = np.sqrt(np.float32((line[2 * column] - u) ** 2 + (line[2 * column + 1] - v) ** 2))
+    return errors
 
 
 @kernel
