@@ -211,7 +211,18 @@ def largest_rasters(path, side, small):
     ratio = seam_ratio(tz.read(path.with_suffix(".out") / "regions.tif").data)
     print(f"  two workers x {one / two:.2f}; boundaries on the grid's lines x {ratio:.2f}")
     segment("  with polygons", path, "--polygons")
-    segment("  one band, 3 classes", path, "--bands", 4, "--n-classes", 3, "--method", "hierarchy", "--set", "kind=plain")
+    segment(
+        "  one band, 3 classes",
+        path,
+        "--bands",
+        4,
+        "--n-classes",
+        3,
+        "--method",
+        "hierarchy",
+        "--set",
+        "kind=plain",
+    )
     segment(f"colour, {size}, not georeferenced", write_slide(path, side))
 
 

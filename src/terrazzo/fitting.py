@@ -30,10 +30,11 @@ from terrazzo.methods.hierarchy.method import Hierarchy
 from terrazzo.model import Model
 from terrazzo.sensor import Sensor
 from terrazzo.tiled.examples import Example, example_of
-from terrazzo.tiled.modelled import sensor_of
+from terrazzo.tiled.inputs.opening import open_source
+from terrazzo.tiled.inputs.sensors import sensor_of
+from terrazzo.tiled.inputs.source import Source, header_of, is_lazy
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import Source, header_of, is_lazy, open_source
 
 _MOSAIC_PIXELS = 4_000_000
 _LEAST_PIXELS = 64 * 64  # of one image in the mosaic

@@ -25,9 +25,9 @@ from terrazzo.model import Model
 from terrazzo.regions.components import partition_of
 from terrazzo.segmentation import Segmentation
 from terrazzo.tiled.engine import Task, on_blocks_in_memory
+from terrazzo.tiled.inputs.opening import open_source
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.result import TiledSegmentation
-from terrazzo.tiled.source import open_source
 
 _MOST_PIXELS = 2_000_000_000  # with a border around them, since pixels are indexed by int32
 

@@ -19,7 +19,8 @@ from terrazzo.cli import command
 from terrazzo.core.progress import listen
 from terrazzo.io.writing import streams
 from terrazzo.io.writing.gdal_rasters import GEOTIFF, gdal_errors
-from terrazzo.tiled import masks, outlines
+from terrazzo.tiled.inputs import masks
+from terrazzo.tiled.outputs import outlines
 
 pytestmark = pytest.mark.usefixtures("small_blocks")
 

@@ -10,9 +10,9 @@ from terrazzo.core.edges import label_edges
 from terrazzo.core.sample import draw_sample
 from terrazzo.regions.components import connected_components
 from terrazzo.tiled import grid
+from terrazzo.tiled.inputs.source import source_of
 from terrazzo.tiled.open_graph import OpenGraph
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import source_of
 from terrazzo.tiled.survey import Survey
 
 pytestmark = pytest.mark.usefixtures("small_blocks")

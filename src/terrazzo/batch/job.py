@@ -23,11 +23,12 @@ from terrazzo.io.writing.staging import Inputs, check_free, staged
 from terrazzo.model import load_model
 from terrazzo.report.page.build import Run
 from terrazzo.sensor import grey_as_colour
-from terrazzo.tiled.masks import open_mask, whole_mask
+from terrazzo.tiled.inputs.masks import open_mask, whole_mask
+from terrazzo.tiled.inputs.opening import open_source
+from terrazzo.tiled.inputs.source import Source, header_of
+from terrazzo.tiled.outputs.products import check_streamed
 from terrazzo.tiled.plan import Plan
-from terrazzo.tiled.products import check_streamed
 from terrazzo.tiled.result import TiledSegmentation
-from terrazzo.tiled.source import Source, header_of, open_source
 
 PathLike = str | os.PathLike[str]
 Command = Callable[[Path], Sequence[str]]

@@ -21,7 +21,7 @@ from terrazzo.io.writing.outputs import Outputs
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.staging import Inputs, check_free, staged
 from terrazzo.model import Model
-from terrazzo.tiled.source import Source, header_of
+from terrazzo.tiled.inputs.source import Source, header_of
 
 _MODEL, _SUMMARY = "model.json", "batch.csv"
 

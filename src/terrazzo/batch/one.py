@@ -13,7 +13,7 @@ from terrazzo.frames import optical_flow
 from terrazzo.io.writing.folder import check_folder, result_files
 from terrazzo.io.writing.outputs import Outputs
 from terrazzo.model import Model
-from terrazzo.tiled.source import NotInTilesError, Source
+from terrazzo.tiled.inputs.source import NotInTilesError, Source
 
 
 def segment_file(

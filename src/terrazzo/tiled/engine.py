@@ -18,15 +18,16 @@ from terrazzo.methods.counts import conformed
 from terrazzo.methods.records import parameters_of
 from terrazzo.model import Model
 from terrazzo.tiled import grid
-from terrazzo.tiled.block_tree import BlockTree, LayersInMemory
-from terrazzo.tiled.counts import merges_regions
-from terrazzo.tiled.dispatch import BlockOutcome, depends_on_grid, on_blocks, why_whole
 from terrazzo.tiled.fields import Fields
+from terrazzo.tiled.inputs.sensors import matched
+from terrazzo.tiled.inputs.source import NotInTilesError, Source, source_of
 from terrazzo.tiled.labels import BlockPartition
-from terrazzo.tiled.modelled import apply_on_blocks, matched
+from terrazzo.tiled.methods.block_tree import BlockTree, LayersInMemory
+from terrazzo.tiled.methods.counts import merges_regions
+from terrazzo.tiled.methods.dispatch import BlockOutcome, depends_on_grid, on_blocks, why_whole
+from terrazzo.tiled.methods.modelled import apply_on_blocks
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import NotInTilesError, Source, source_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,9 +13,9 @@ from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.setting import in_setting
 from terrazzo.sensor import Sensor
 from terrazzo.tiled.fields import Fields, survey_of
-from terrazzo.tiled.modelled import matched
+from terrazzo.tiled.inputs.sensors import matched
+from terrazzo.tiled.inputs.source import Source
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import Source
 
 _VIEW_PIXELS = 400 * 400  # the most that are taken of a photo
 

@@ -18,8 +18,8 @@ from terrazzo.features.quantised import Filtered
 from terrazzo.features.setting import in_setting
 from terrazzo.io.reading.raster import Window
 from terrazzo.tiled.grid import blocks_of, in_cells, padded, shape_of, within
+from terrazzo.tiled.inputs.source import Source
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import Source
 from terrazzo.tiled.survey import Survey
 
 _PATCHES, _PATCH, _GAP = 192, 64, 16  # of the mosaic; the gap is wider than the hierarchy's filters reach

@@ -1,18 +1,12 @@
 """Labels that are kept block by block."""
 
-import tempfile
-import threading
-import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 import imagecodecs
 import numpy as np
 
 from terrazzo.core.arrays import Labels
-from terrazzo.core.errors import WriteError
 from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
 from terrazzo.core.relabelling import relabel
@@ -20,6 +14,7 @@ from terrazzo.core.threads import map_threads
 from terrazzo.io.reading.raster import Window
 from terrazzo.regions.components import connected_components
 from terrazzo.tiled.grid import blocks_of, blocks_under, overlap, padded, shape_of, within
+from terrazzo.tiled.spool import Spool
 
 Packed = Labels | bytes
 
@@ -30,49 +25,6 @@ def pack(labels: Labels) -> bytes:
 
 def blank(window: Window) -> Callable[[], Packed]:
     return lambda: np.zeros(shape_of(window), np.int32)
-
-
-class Spool:
-    """A temporary file without a name, which the system removes however the process ends."""
-
-    def __init__(self) -> None:
-        self._file, self._lock = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-
-    def keep(self, content: bytes) -> Callable[[], Packed]:
-        return _Spooled(self, self.append(content), len(content))
-
-    def append(self, content: bytes) -> int:
-        """Give where the content starts."""
-        try:
-            with self._lock:
-                start = self._file.seek(0, 2)
-                self._file.write(content)
-                self._file.flush()
-        except OSError as error:
-            raise WriteError(
-                f"cannot keep labels in {tempfile.gettempdir()}: {error.strerror}; set TMPDIR elsewhere"
-            ) from error
-        return start
-
-    def read(self, start: int, length: int) -> bytes:
-        with self._lock:
-            self._file.seek(start)
-            return self._file.read(length)
-
-
-@dataclass(frozen=True, eq=False)
-class _Spooled:
-    spool: Spool
-    start: int
-    length: int
-
-    def __call__(self) -> bytes:
-        return self.spool.read(self.start, self.length)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Another process cannot read the spool, so it is sent the bytes."""
-        return partial, (bytes, self())
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,8 +18,9 @@ from terrazzo.io.reading.memory import SEGMENTATION_BYTES, available_memory, byt
 from terrazzo.io.reading.raster import Request
 from terrazzo.io.reading.reader import is_readable, open_raster
 from terrazzo.tiled.cluster import dask_runner
+from terrazzo.tiled.inputs.opening import is_calibrated
+from terrazzo.tiled.inputs.source import NotInTilesError, Source, is_lazy
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import NotInTilesError, Source, is_calibrated, is_lazy
 
 Result = TypeVar("Result")
 

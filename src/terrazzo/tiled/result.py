@@ -23,14 +23,14 @@ from terrazzo.methods.base import Layers, Request
 from terrazzo.report.picture import Style
 from terrazzo.report.views import checked_slice
 from terrazzo.segmentation import Segmentation
-from terrazzo.tiled.block_tree import LayersInMemory
 from terrazzo.tiled.cluster import dask_labels
 from terrazzo.tiled.engine import Found, Task, in_tiles
+from terrazzo.tiled.inputs.source import Source
 from terrazzo.tiled.labels import BlockLabels, BlockPartition
+from terrazzo.tiled.methods.block_tree import LayersInMemory
+from terrazzo.tiled.outputs.products import BlockProducts, check_streamed, is_streamed
 from terrazzo.tiled.plan import Plan
-from terrazzo.tiled.products import BlockProducts, check_streamed, is_streamed
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import Source
 
 
 class TiledSegmentation(Segmentation):

@@ -15,8 +15,9 @@ from terrazzo.regions.components import in_scan_order, merged_groups
 from terrazzo.regions.merging import Nodes
 from terrazzo.tiled import grid
 from terrazzo.tiled.fields import Fields
-from terrazzo.tiled.labels import BlockLabels, BlockPartition, Packed, Spool, blank, pack, renumbered
+from terrazzo.tiled.labels import BlockLabels, BlockPartition, Packed, blank, pack, renumbered
 from terrazzo.tiled.open_graph import Coarsening, OpenGraph, Part
+from terrazzo.tiled.spool import Spool
 
 _GROWTH = 3  # of the graph between coarsenings, whose total time so stays in proportion to the last
 

@@ -11,8 +11,8 @@ from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.sample import FEW_DIFFERENT, RUN, Sample, pixels_and_runs, sample_ranks
 from terrazzo.io.reading.raster import Window
 from terrazzo.tiled.grid import blocks_of, padded, shape_of, within
+from terrazzo.tiled.inputs.source import Source
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import Source
 
 View = Callable[[Window], tuple[Array, Mask]]  # a window's values, channels last, and its valid pixels
 Condition = Callable[[Array], Mask]  # of such values

@@ -19,7 +19,7 @@ from terrazzo.regions.merging import SIZE, Merges
 from terrazzo.regions.tree import Tree
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.labels import BlockPartition, assembled
-from terrazzo.tiled.painting import paint_classes
+from terrazzo.tiled.methods.painting import paint_classes
 from terrazzo.tiled.stitching import Graph
 
 HEADROOM = 1.0  # levels between where the blocks stop and the cut, in which merging sees across seams

@@ -13,10 +13,10 @@ from terrazzo.methods.meanshift import MeanShift, attempts, classes_of, fuse, fu
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import connected_components
 from terrazzo.regions.merging import Nodes, measure_nodes
-from terrazzo.tiled.counts import conformed_on_blocks, has_enough, united
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import LOCAL, padded, within
 from terrazzo.tiled.labels import BlockPartition
+from terrazzo.tiled.methods.counts import conformed_on_blocks, has_enough, united
 from terrazzo.tiled.stitching import Pieces, cut_out, plain_faces, same_region, stitch
 
 _REACHES, _CONTEXT = 2, 16  # the halo: spatial radii, which few windows travel, and pixels for fusing

@@ -8,14 +8,14 @@ from terrazzo.methods.gt import GT
 from terrazzo.methods.hierarchy.method import Hierarchy
 from terrazzo.methods.kmeans import CentreMethod
 from terrazzo.methods.meanshift import MeanShift
-from terrazzo.tiled.block_tree import BlockTree
 from terrazzo.tiled.fields import Fields
-from terrazzo.tiled.fsd import cluster_blocks
-from terrazzo.tiled.hierarchy import grow_tree
 from terrazzo.tiled.labels import BlockPartition
-from terrazzo.tiled.meanshift import shift_and_fuse
-from terrazzo.tiled.photo import grow_photo
-from terrazzo.tiled.pixelwise import is_conformed, label_pixels
+from terrazzo.tiled.methods.block_tree import BlockTree
+from terrazzo.tiled.methods.fsd import cluster_blocks
+from terrazzo.tiled.methods.hierarchy import grow_tree
+from terrazzo.tiled.methods.meanshift import shift_and_fuse
+from terrazzo.tiled.methods.photo import grow_photo
+from terrazzo.tiled.methods.pixelwise import is_conformed, label_pixels
 
 
 class BlockOutcome(NamedTuple):

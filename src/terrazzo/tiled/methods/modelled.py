@@ -11,20 +11,16 @@ from terrazzo.clustering.points import points_of
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.field import Field
 from terrazzo.core.relabelling import relabel
-from terrazzo.io.reading.raster import Window
 from terrazzo.methods.hierarchy.classes.recognition import Exposure
 from terrazzo.methods.hierarchy.method import Hierarchy
 from terrazzo.model import Model
-from terrazzo.sensor import Sensor
-from terrazzo.tiled.class_maps import anywhere, areas_of_labels, class_areas
-from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
-from terrazzo.tiled.dispatch import BlockOutcome, on_blocks
 from terrazzo.tiled.fields import Encoding, Fields
-from terrazzo.tiled.grid import HALO, blocks_of
-from terrazzo.tiled.hierarchy import Rules
+from terrazzo.tiled.grid import HALO
 from terrazzo.tiled.labels import BlockLabels, BlockPartition, renumbered
-from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import Source
+from terrazzo.tiled.methods.class_maps import anywhere, areas_of_labels, class_areas
+from terrazzo.tiled.methods.counts import conformed_on_blocks, merges_regions
+from terrazzo.tiled.methods.dispatch import BlockOutcome, on_blocks
+from terrazzo.tiled.methods.hierarchy import Rules
 from terrazzo.tiled.stitching import Graph
 
 _EXPOSURE_PIXELS = 4_000_000
@@ -58,30 +54,6 @@ def apply_on_blocks(fields: Fields, model: Model, spooled: bool) -> BlockOutcome
         graph = areas_of_labels(fields, renumbered(blocks, classes), spooled)
         return BlockOutcome(_as_classified(graph), outcome.chosen)
     return BlockOutcome(BlockPartition(blocks, count, classes.copy), outcome.chosen)
-
-
-def sensor_of(source: Source, runner: Runner) -> Sensor:
-    """As `Sensor.of`, which judges the white of a colour image by its brightest value."""
-    first = source.first
-    if not first.is_colour or first.data.dtype == np.uint8:
-        return Sensor.of(first.holding(first.data, np.ones((1, 1), bool)))
-    found = np.concatenate(list(runner.map("sampling", partial(_brightest, source), blocks_of(source.shape))))
-    return Sensor.of(first.holding(found[None], np.ones((1, len(found)), bool)))
-
-
-def matched(source: Source, sensor: Sensor, runner: Runner) -> Source:
-    """As `Sensor.matched`."""
-    white = None
-    if sensor.white and source.first.data.dtype.name != sensor.dtype:
-        # Grey counts as colour here, as it will once it is matched.
-        white = sensor_of(source.mapped(replace(sensor, white=None).matched), runner).white
-    return source.mapped(partial(sensor.matched, white=white))
-
-
-def _brightest(source: Source, block: Window) -> Array:
-    """(pixels, channels): the brightest valid pixel of each strip that has one."""
-    strips = (image.data[image.mask] for image in map(source.read, source.strips(block)))
-    return np.concatenate([valid[[valid.argmax() // 3] if len(valid) else []] for valid in strips])
 
 
 def _as_classified(graph: Graph) -> BlockPartition:

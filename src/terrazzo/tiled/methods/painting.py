@@ -13,12 +13,12 @@ from terrazzo.methods.hierarchy.classes.painters import AreaPainter, TonePainter
 from terrazzo.methods.hierarchy.layers import TreeLayers
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
 from terrazzo.methods.kmeans import KMeans
-from terrazzo.tiled.class_maps import class_areas
-from terrazzo.tiled.counts import conformed_on_blocks, has_enough, merges_regions
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.grid import HALO
 from terrazzo.tiled.labels import BlockPartition, Surroundings, renumbered
-from terrazzo.tiled.pixelwise import label_pixels
+from terrazzo.tiled.methods.class_maps import class_areas
+from terrazzo.tiled.methods.counts import conformed_on_blocks, has_enough, merges_regions
+from terrazzo.tiled.methods.pixelwise import label_pixels
 from terrazzo.tiled.stitching import Graph
 
 

@@ -16,11 +16,11 @@ from terrazzo.methods.gt import GT
 from terrazzo.methods.kmeans import CentreMethod, Centres
 from terrazzo.regions.coherence import is_scattered
 from terrazzo.regions.components import partition_of
-from terrazzo.tiled.class_maps import Labeller, anywhere, class_areas
-from terrazzo.tiled.counts import conformed_on_blocks, merges_regions
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import blocks_of
 from terrazzo.tiled.labels import BlockPartition
+from terrazzo.tiled.methods.class_maps import Labeller, anywhere, class_areas
+from terrazzo.tiled.methods.counts import conformed_on_blocks, merges_regions
 
 
 def label_pixels(

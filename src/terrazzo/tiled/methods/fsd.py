@@ -23,9 +23,9 @@ from terrazzo.regions.coherence import are_scattered, count_pairs, is_unstructur
 from terrazzo.regions.components import connected_components, merged_groups
 from terrazzo.regions.merging import Nodes, measure_nodes
 from terrazzo.tiled import grid
-from terrazzo.tiled.counts import conformed_on_blocks, merges_regions, united
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.labels import BlockPartition
+from terrazzo.tiled.methods.counts import conformed_on_blocks, merges_regions, united
 from terrazzo.tiled.stitching import Graph, Pieces, Rim, cut_out, plain_faces, same_class, same_region, stitch
 
 _LEAST_STRIDE = 3

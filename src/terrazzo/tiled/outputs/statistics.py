@@ -7,9 +7,9 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.regions.statistics import Statistics, measure
 from terrazzo.tiled.grid import OpenSeams, within
+from terrazzo.tiled.inputs.source import Source
 from terrazzo.tiled.labels import BlockLabels
 from terrazzo.tiled.runner import Runner
-from terrazzo.tiled.source import Source
 
 
 class _Totals:

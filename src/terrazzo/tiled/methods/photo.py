@@ -21,9 +21,9 @@ from terrazzo.regions.components import connected_components
 from terrazzo.regions.merging import MEANS, SIZE, Nodes
 from terrazzo.regions.tree import label_sizes
 from terrazzo.tiled import grid
-from terrazzo.tiled.block_tree import BlockTree, Glimpse
-from terrazzo.tiled.counts import united
 from terrazzo.tiled.fields import Encoding, Fields
+from terrazzo.tiled.methods.block_tree import BlockTree, Glimpse
+from terrazzo.tiled.methods.counts import united
 from terrazzo.tiled.stitching import Graph, Pieces, cut_out, plain_faces, same_class, stitch
 
 

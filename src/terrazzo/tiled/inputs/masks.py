@@ -10,7 +10,8 @@ from terrazzo.io.labels import read_one_labelling
 from terrazzo.io.reading.raster import Request
 from terrazzo.io.reading.reader import open_raster
 from terrazzo.tiled.grid import is_large
-from terrazzo.tiled.source import Source, open_source
+from terrazzo.tiled.inputs.opening import open_source
+from terrazzo.tiled.inputs.source import Source
 
 
 def whole_mask(mask: Any) -> Any:

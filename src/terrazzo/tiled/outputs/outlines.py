@@ -12,8 +12,9 @@ from terrazzo.core.extras import require
 from terrazzo.core.threads import map_threads
 from terrazzo.io.writing.polygons import outlines_of
 from terrazzo.regions.components import connected_components
-from terrazzo.tiled.labels import BlockLabels, Spool
+from terrazzo.tiled.labels import BlockLabels
 from terrazzo.tiled.runner import Runner
+from terrazzo.tiled.spool import Spool
 
 _BATCH_BYTES = 8 << 20  # of encoded outlines
 

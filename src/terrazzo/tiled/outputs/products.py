@@ -26,11 +26,11 @@ from terrazzo.report.spectra import plot_spectra
 from terrazzo.report.tables import Table, class_rows, region_rows, spectra_table
 from terrazzo.report.views import choose_views
 from terrazzo.tiled.grid import within
+from terrazzo.tiled.inputs.source import NotInTilesError, Source
 from terrazzo.tiled.labels import BlockLabels, BlockPartition
-from terrazzo.tiled.outlines import joined_outlines
+from terrazzo.tiled.outputs.outlines import joined_outlines
+from terrazzo.tiled.outputs.statistics import measure_blocks
 from terrazzo.tiled.plan import Plan
-from terrazzo.tiled.source import NotInTilesError, Source
-from terrazzo.tiled.statistics import measure_blocks
 
 _RGB = ("red", "green", "blue")
 _RASTERS = (".tif", ".zarr", ".npy", ".img")

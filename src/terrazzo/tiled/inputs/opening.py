@@ -1,114 +1,30 @@
-"""Images that are read a window at a time. What `read` decides about bands is decided once, for the whole."""
+"""Files and arrays as sources. What `read` decides about bands is decided once, for the whole."""
 
-import math
 import os
-import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from terrazzo.core.arrays import Mask
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import ChannelAxis, Image, find_channel_axis
 from terrazzo.io.reading import read
 from terrazzo.io.reading.bands import choose_bands
 from terrazzo.io.reading.crop import choose_window
 from terrazzo.io.reading.loading import empty_note, fetch_native, interpreted, is_grey, to_image
-from terrazzo.io.reading.memory import available_memory, readable_size
 from terrazzo.io.reading.nodata import is_missing
 from terrazzo.io.reading.raster import Band, Raster, Request, Window
 from terrazzo.io.reading.reader import as_image, is_readable, is_xarray, open_raster
 from terrazzo.io.reading.references import References, is_frame, open_references
-from terrazzo.tiled.calibrated import LineScan
 from terrazzo.tiled.grid import blocks_of, moved, shape_of, strips_of
-from terrazzo.tiled.keeper import kept_open
+from terrazzo.tiled.inputs.calibrated import LineScan
+from terrazzo.tiled.inputs.keeper import kept_open
+from terrazzo.tiled.inputs.source import FIRST_PIXEL, Source, check_shape, is_lazy, source_of
 
-_FIRST_PIXEL = (slice(0, 1), slice(0, 1))
-_MOST_PIXELS = 10**11  # the graph of so many would take hundreds of gigabytes
 _LOOK_BYTES = 16 << 20  # read at a time while looking for empty bands
-
-
-class NotInTilesError(InputError):
-    """The job can be done, but not block by block."""
-
-    def __str__(self) -> str:
-        return f"{self.args[0]}, so it cannot run in tiles; load the image whole, with more memory or a crop"
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """A flat image. `first` is its top left pixel, with all that is known about the whole."""
-
-    shape: tuple[int, ...]
-    first: Image
-    fetch: Callable[[Window], Image]
-    mask: Any = None
-    pixels_per_read: int = sys.maxsize
-
-    @property
-    def header(self) -> Image:
-        """An Image of the right shape and description, whose values mean nothing and take no memory."""
-        data = np.broadcast_to(self.first.data, self.shape + self.first.data.shape[2:])
-        return self.first.holding(data, np.broadcast_to(True, self.shape))
-
-    def read(self, window: Window) -> Image:
-        image = self.fetch(window)
-        if self.mask is None:
-            return image
-        return image.restricted(
-            self.mask.nonzero(window) if isinstance(self.mask, Source) else self.mask[window]
-        )
-
-    def nonzero(self, window: Window) -> Mask:
-        """A source of one band, as another's mask."""
-        image = self.read(window)
-        return np.asarray(image.mask & (image.data != 0))
-
-    @property
-    def everything(self) -> Window:
-        return slice(0, self.shape[0]), slice(0, self.shape[1])
-
-    def strips(self, window: Window) -> list[Window]:
-        return strips_of(window, self.pixels_per_read)
-
-    def mapped(self, change: Callable[[Image], Image]) -> "Source":
-        """The source whose every window has been through `change`."""
-        return replace(
-            self, first=change(self.first), fetch=lambda window: change(self.read(window)), mask=None
-        )
-
-    def whole(self) -> Image:
-        self.require_room("the image", self.first.data.nbytes + 1)
-        return self.read(self.everything)
-
-    def require_room(self, what: str, per_pixel: int) -> None:
-        if (needed := math.prod(self.shape) * per_pixel) > available_memory():
-            raise NotInTilesError(f"this needs all of {what} at once ({readable_size(needed)})")
-
-
-def header_of(image: Image | Source) -> Image:
-    return image.header if isinstance(image, Source) else image
-
-
-def is_lazy(source: Any) -> bool:
-    """Whether this is a Dask or Zarr array, an xarray object in chunks, or a Source already."""
-    if isinstance(source, Source):
-        return True
-    package = type(source).__module__.partition(".")[0]
-    return package in ("dask", "zarr") or (package == "xarray" and bool(source.chunks))
-
-
-def source_of(image: Image) -> Source:
-    _check_shape(image.shape)
-
-    def fetch(window: Window) -> Image:
-        return image.holding(image.data[window], np.ascontiguousarray(image.mask[window]))
-
-    return Source(image.shape, fetch(_FIRST_PIXEL), fetch)
 
 
 def open_source(source: Any, mask: Any = None, channel_axis: ChannelAxis = "auto", **reading: Any) -> Source:
@@ -120,11 +36,11 @@ def open_source(source: Any, mask: Any = None, channel_axis: ChannelAxis = "auto
     elif is_lazy(source):
         axis = find_channel_axis(source.shape, channel_axis)
         shape = tuple(size for index, size in enumerate(source.shape) if index != axis)
-        _check_shape(shape)
+        check_shape(shape)
         if np.isnan(source.shape).any() or 0 in source.shape:
             raise InputError(f"the array has shape {source.shape}; give one of known size, with some pixels")
         fetch = partial(_array_window, source, axis)
-        opened = Source(shape, fetch(_FIRST_PIXEL), fetch)
+        opened = Source(shape, fetch(FIRST_PIXEL), fetch)
     else:
         opened = source_of(as_image(source, channel_axis=channel_axis))
     if mask is None:
@@ -133,15 +49,6 @@ def open_source(source: Any, mask: Any = None, channel_axis: ChannelAxis = "auto
     if mask.shape != opened.shape:
         raise InputError(f"the mask has shape {mask.shape}; give one value per pixel, {opened.shape}")
     return replace(opened, mask=mask)
-
-
-def _check_shape(shape: tuple[int, ...]) -> None:
-    if len(shape) != 2:
-        raise NotInTilesError("this is a volume")
-    if math.prod(shape) > _MOST_PIXELS:
-        raise InputError(
-            f"{shape[0]} x {shape[1]} pixels are more than {_MOST_PIXELS:,}; take a part with --crop"
-        )
 
 
 def _array_window(array: Any, axis: int | None, window: Window) -> Image:
@@ -192,7 +99,7 @@ def _from_raster(source: Any, **reading: Any) -> Source:
     opened = _OpenRaster(source, request)
     raster = opened.raster
     crop = choose_window(raster, reading.get("crop"))
-    _check_shape(raster.shape_of(crop))
+    check_shape(raster.shape_of(crop))
     if raster.decoded_bytes:  # each window would decode it all again
         return source_of(read(source, **reading))
     chosen, notes = choose_bands(raster, reading.get("bands"))
@@ -214,7 +121,7 @@ def _from_raster(source: Any, **reading: Any) -> Source:
             is_grey(*interpreted(*fetch_native(raster, chosen, strip), raster.bands[:3])) for strip in strips
         )
         fetch = partial(opened.window, chosen, as_grey, list(notes), crop)
-    return Source(shape_of(crop), fetch(_FIRST_PIXEL), fetch)
+    return Source(shape_of(crop), fetch(FIRST_PIXEL), fetch)
 
 
 def is_calibrated(reading: Mapping[str, Any]) -> bool:

@@ -1,0 +1,1 @@
+"""Rasters that are read a window at a time."""

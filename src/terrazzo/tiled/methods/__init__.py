@@ -1,0 +1,1 @@
+"""Each method on blocks, in the steps that `terrazzo.methods` takes on a whole image."""

@@ -1,0 +1,1 @@
+"""Files, tables and polygons, made without holding the raster."""
