@@ -7,6 +7,7 @@ from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.features.base import Columns
 from terrazzo.features.depth.chart import Chart, chart_of
+from terrazzo.features.depth.growth import holds_square
 from terrazzo.features.depth.input import Intrinsics
 from terrazzo.features.depth.planes import moments_of
 
@@ -16,7 +17,13 @@ def describe_planes(image: Image, intrinsics: Intrinsics | None, partition: Part
     if partition.n_regions == 0:
         return {"residual": np.zeros(0)}
     chart, regions = chart_of(image, intrinsics), partition.regions
-    planes = chart.fitted_planes(moments_of(chart.points, regions, 0, partition.n_regions))
+    moments = moments_of(chart.points, regions, 0, partition.n_regions)
+    # A dot or a line of pixels, as in sparse depth, fixes no plane of its own.
+    is_thin, classes = ~holds_square(regions, len(moments)), partition.region_classes
+    totals = np.zeros((classes.max() + 1, moments.shape[1]))
+    np.add.at(totals, classes, moments)
+    moments[is_thin] = totals[classes[is_thin]]
+    planes = chart.fitted_planes(moments)
     rows, columns = np.nonzero(regions)
     owners, values = regions[rows, columns], image.cube[rows, columns].astype(np.float64)
     if chart.is_metric:

@@ -15,8 +15,8 @@ from terrazzo.core.sample import Sample
 from terrazzo.features.base import Columns, Encoder, Feature, painted
 from terrazzo.features.depth.chart import chart_of
 from terrazzo.features.depth.description import describe_planes
-from terrazzo.features.depth.facets import find_facets
 from terrazzo.features.depth.input import checked_intrinsics, measured
+from terrazzo.features.depth.sparse import facets_at_any_density
 
 _UNIT = 2 / FULL_RANGE  # a normal's components run from -1 to 1
 _FARTHEST = 100.0  # scene sizes
@@ -71,7 +71,7 @@ class Planes(Encoder):
 
     def encode(self, image: Image) -> Field:
         chart = chart_of(image, checked_intrinsics(self.intrinsics) if len(self.intrinsics) else None)
-        facets, planes = find_facets(chart, self.tolerance)
+        facets, planes = facets_at_any_density(chart, self.tolerance)
         vectors = chart.scene_planes(planes)
         if not chart.is_perspective:  # the scene's origin may be far away, so measure from its middle
             vectors[:, 3] -= vectors[:, :3] @ np.linalg.inv(chart.matrix)[:3, 3] * chart.matrix[3, 3]

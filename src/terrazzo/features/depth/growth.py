@@ -32,7 +32,7 @@ def claim_pixels(points: Array, mask: Mask, cells: Labels, planes: Array) -> tup
 
     After the facets come areas that fit none, and then, from the number returned, small islands.
     """
-    is_thick = _is_thick(cells, len(planes))
+    is_thick = holds_square(cells, len(planes))
     labels = enlarged(_cores(cells) * is_thick[cells], mask)
     flat, coordinates, planes = labels.reshape(-1), points.reshape(3, -1), planes.astype(np.float32)
 
@@ -58,7 +58,7 @@ def claim_pixels(points: Array, mask: Mask, cells: Labels, planes: Array) -> tup
     return labels, int(first_island)
 
 
-def _is_thick(cells: Labels, count: int) -> Mask:
+def holds_square(cells: Labels, count: int) -> Mask:
     """Whether each label holds a square of four cells."""
     corner = cells[:-1, :-1]
     is_square = (corner == cells[1:, :-1]) & (corner == cells[:-1, 1:]) & (corner == cells[1:, 1:])

@@ -42,7 +42,8 @@ def measure_noise(chart: Chart, moments: Array, grid: tuple[int, int], tolerance
     sizes = moments[:, SIZE]
     heights = moments[:, Z] / np.maximum(sizes, 1)
     sample = chart.points[2].reshape(-1)[sample_places(chart.mask, 4096)]
-    rounding = _rounding(chart, np.unique(sample), heights) + (_FLOAT_ERROR * np.abs(sample).max()) ** 2
+    usual_height = float(np.quantile(abs(sample), 0.99, method="lower"))
+    rounding = _rounding(chart, np.unique(sample), heights) + (_FLOAT_ERROR * usual_height) ** 2
     grain, tilt = np.maximum(_by_distance(moments, heights), rounding), chart.tilt_at(heights) ** 2
     spread = misfits(moments) / np.maximum(sizes - 3, 1)
 
@@ -53,9 +54,10 @@ def measure_noise(chart: Chart, moments: Array, grid: tuple[int, int], tolerance
     cells = moments[1:].reshape(*grid, -1)[inside].reshape(rows, _BLOCK, columns, _BLOCK, moments.shape[1])
     blocks = np.einsum("aibj,aibjm->abm", is_smooth.reshape(cells.shape[:-1]).astype(float), cells)
     ripple = _by_distance(blocks.reshape(-1, moments.shape[1]), heights) - grain
-    ripple = ripple.clip(0, _MOST_RIPPLE * grain)
+    ripple = ripple.clip(0, _MOST_RIPPLE * grain / chart.side**2)  # points far apart share little of it
     if chart.is_perspective:  # a ray that is slightly off meets a steep surface at quite another depth
-        grain = grain + _AIM**2 * np.maximum(moments[:, ZZ] / np.maximum(sizes, 1) - heights**2, 0)
+        rise = np.maximum(moments[:, ZZ] / np.maximum(sizes, 1) - heights**2, 0)
+        grain = grain + (_AIM / chart.side) ** 2 * rise
     for variance in (grain, ripple, tilt):
         variance *= tolerance**2
     is_planar = (sizes >= _FEWEST_PIXELS) & (spread <= _ROUGHEST * (grain + ripple) + _CREASE**2 * tilt)

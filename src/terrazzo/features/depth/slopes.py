@@ -50,7 +50,8 @@ class Sobel(Encoder):
     edge: float
 
     def encode(self, image: Image) -> Field:
-        depth = np.pad(np.where(image.mask, image.data.astype(np.float64), np.nan), 1, constant_values=np.nan)
+        depth = image.data.astype(np.float64).clip(-1e300, 1e300)
+        depth = np.pad(np.where(image.mask, depth, np.nan), 1, constant_values=np.nan)
         (across, unsure_across), (down, unsure_down) = self._slope(depth), self._slope(depth.T)
         values = np.clip(np.stack([across, down.T]) / self.unit, -1000 * FULL_RANGE, 1000 * FULL_RANGE)
         uncertain = image.mask & (unsure_across | unsure_down.T)
