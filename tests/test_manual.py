@@ -74,7 +74,8 @@ def test_the_examples_of_a_page_run(page):
 def test_the_examples_in_the_help_run(words):
     examples = run(*words, "--help").output.partition("Examples:\n")[2]
     assert "terrazzo " in examples
-    run_commands(examples)
+    if words != ["warmup"]:  # which is slow, and has a test of its own
+        run_commands(examples)
 
 
 def test_the_api_reference_has_every_public_name():

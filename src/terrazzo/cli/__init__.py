@@ -15,6 +15,7 @@ from terrazzo.cli.lines import lines
 from terrazzo.cli.printing import examples
 from terrazzo.cli.segment import segment
 from terrazzo.cli.simulate import simulate
+from terrazzo.cli.warmup import warmup
 from terrazzo.core.errors import TerrazzoError
 
 
@@ -38,7 +39,7 @@ class _OneLineErrors(click.Group):
 @click.group(
     "terrazzo",
     cls=_OneLineErrors,
-    commands=[segment, lines, evaluate, compare, estimate, simulate, info, completion],
+    commands=[segment, lines, evaluate, compare, estimate, simulate, info, warmup, completion],
     epilog=examples("segment photo.jpg -o out --report", "info scene.tif", "segment --help"),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
