@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from terrazzo.core.arrays import Labels
 from terrazzo.core.lazy import cached_property
@@ -25,6 +26,10 @@ class Partition:
     def classified(cls, regions: Labels, region_classes: Labels) -> "Partition":
         """The partition of regions whose classes are already known."""
         return cls(regions, len(region_classes) - 1, region_classes.copy)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Classes are found before pickling, as for `multiprocessing`, since `classify` may be a closure."""
+        return Partition.classified, (self.regions, self.region_classes)
 
     @cached_property
     def region_classes(self) -> Labels:
