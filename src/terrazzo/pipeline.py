@@ -1,6 +1,5 @@
 """From an input and options to a segmentation."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,8 +27,6 @@ from terrazzo.tiled.engine import Task, on_blocks_in_memory
 from terrazzo.tiled.inputs.opening import open_source
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.result import TiledSegmentation
-
-_MOST_PIXELS = 2_000_000_000  # with a border around them, since pixels are indexed by int32
 
 
 def segment(
@@ -135,8 +132,6 @@ def clusters(
 def _encode(
     image: Image, feature: Feature, seed: int, encoder: Encoder | None = None
 ) -> tuple[Field | None, Encoder | None]:
-    if math.prod(size + 2 for size in image.shape) > _MOST_PIXELS:
-        raise InputError(f"the image has more than {_MOST_PIXELS:,} pixels; crop it, or split it into parts")
     progress.report("features")
     prepared = feature.prepare(image)
     if not prepared.mask.any():

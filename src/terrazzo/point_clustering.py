@@ -10,6 +10,7 @@ from terrazzo.clustering.mean_shift import Shift, choose_range_radius
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import ChannelAxis, Image, find_channel_axis
+from terrazzo.core.limits import MOST_CLASSES, MOST_RESTARTS
 from terrazzo.core.options import check_count
 from terrazzo.core.sample import draw_sample
 from terrazzo.core.threads import map_spans, use_workers
@@ -77,13 +78,9 @@ def kmeans(
     Args:
         weights: how much each point counts, 0 or more. A point of weight 0 is only labelled.
     """
-    for name, value, least in (
-        ("k", k or 0, 1),
-        ("restarts", restarts or 0, 1),
-        ("seed", seed, 0),
-        ("workers", workers, 1),
-    ):
-        check_count(name, value, least)
+    check_count("k", k or 0, most=MOST_CLASSES)
+    check_count("restarts", restarts or 0, most=MOST_RESTARTS)
+    check_count("seed", seed, least=0)
     table = np.asanyarray(points)
     if table.ndim not in (1, 2):
         raise InputError(f"the points have shape {table.shape}; give (n, channels), or segment an image")

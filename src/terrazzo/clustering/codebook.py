@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from terrazzo.clustering.kmeans import fit_centres, nearest_centre, refine_centres
+from terrazzo.clustering.points import FAR
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.sample import sample_places
 from terrazzo.core.threads import map_threads
@@ -13,6 +14,7 @@ from terrazzo.core.threads import map_threads
 _SEARCH_SIZE = 2048  # points on which restarts compete
 _REFINE_SIZE = 16384
 _MOST_MISSED = 1 << 18
+_MOST_STRAYS = 4  # so few far points in a sample are hot pixels, which would each take a centre
 _FINALISTS = 2
 _POINTS_PER_CENTRE = 16
 
@@ -55,7 +57,11 @@ def cluster_points(
 
 def learn_centres(draw: Draw, k: int, *, seed: int, restarts: int) -> Array:
     """The centres of `cluster_points`, for points that need not be in memory."""
-    few, many = ((points, np.ones(points.shape[1], np.float32)) for points in map(draw, _sample_sizes(k)))
+    samples = [draw(size) for size in _sample_sizes(k)]
+    are_far = [(abs(points) > FAR).any(axis=0) for points in samples]
+    if 0 < are_far[1].sum() <= _MOST_STRAYS and not any(is_far.all() for is_far in are_far):
+        samples = [points.compress(~is_far, axis=1) for points, is_far in zip(samples, are_far, strict=True)]
+    few, many = ((points, np.ones(points.shape[1], np.float32)) for points in samples)
     return _completed(_best_centres(few, many, k, seed, restarts), draw, k)
 
 

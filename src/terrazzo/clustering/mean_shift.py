@@ -11,6 +11,7 @@ import numpy as np
 
 from terrazzo.clustering.lanes import LANES, if_at_most, load, splat, store, total
 from terrazzo.core.arrays import Array, Mask, as_volume
+from terrazzo.core.errors import InputError
 from terrazzo.core.jit import inline, kernel
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.core.sample import Sample
@@ -19,6 +20,7 @@ from terrazzo.core.threads import map_spans
 _FAR = 1e15  # the value of no data. Its square still fits float32
 _WIDEST = 1e10  # range radius; well short of that
 _REST = 0.05**2  # the squared step, in range radii, at which a window that stays in place has arrived
+_MOST_WINDOW = 100_000  # pixels in the box around the ball
 _FUSED = 3  # channels that the main pass holds in registers
 _SPREAD_SHARE = 0.1
 _NOISE_FACTOR = 2.0
@@ -50,7 +52,7 @@ class Shift:
     def __post_init__(self) -> None:
         check_positive("spatial_radius", self.spatial_radius, most=1e6)
         check_positive("range_radius", self.range_radius)
-        check_count("iterations", self.iterations or 0)
+        check_count("iterations", self.iterations or 0, most=10_000)
 
     def reach(self, ndim: int) -> float:
         """The spatial radius. Either default holds about 140 pixels."""
@@ -60,6 +62,11 @@ class Shift:
         """Float32 (channels, *shape) modes, 0 where not `mask`. `radius` is in the planes' units."""
         shape, reach = as_volume(mask).shape, self.reach(mask.ndim)
         margins = np.minimum(int(reach), np.array(shape) - 1)
+        if np.prod(2.0 * margins + 1) > _MOST_WINDOW:
+            raise InputError(
+                f"spatial_radius={reach:g} gives every pixel a window of over {_MOST_WINDOW:,} pixels; "
+                "give at most 157, or 22 in a volume, or shrink the image"
+            )
         inside = tuple(slice(margin, margin + length) for margin, length in zip(margins, shape, strict=True))
         padded = np.zeros((max(len(planes), _FUSED), *(shape + 2 * margins + (0, 0, LANES))), f32)
         padded[0] = _FAR

@@ -3,9 +3,11 @@
 import numpy as np
 
 from terrazzo.core.arrays import Array, Mask
-from terrazzo.core.field import Field
+from terrazzo.core.field import FULL_RANGE, Field
 from terrazzo.core.sample import Sample, draw_sample, sample_places
 from terrazzo.core.threads import map_spans
+
+FAR = 2 * FULL_RANGE  # beyond this lie outliers, and objects too rare to have set the range
 
 
 def planes_of(field: Field) -> Array:
@@ -49,6 +51,15 @@ def values_of(planes: Array, periods: Array) -> Array:
     for sine, cosine in enumerate(np.flatnonzero(periods), len(periods)):
         values[cosine] = np.arctan2(planes[sine], planes[cosine]) / (2 * np.pi) % 1 * periods[cosine]
     return values
+
+
+def drawn_in(values: Array) -> Array:
+    """Values with the far ones on a log scale, so that a hot pixel does not outweigh a whole region."""
+    if values.min(initial=0) >= -FAR and values.max(initial=0) <= FAR:
+        return values
+    near, is_far = values.copy(), abs(values) > FAR
+    near[is_far] = np.sign(near[is_far]) * (FAR + FULL_RANGE * np.log(abs(near[is_far]) / FAR))
+    return near
 
 
 def sample_of(planes: Array, mask: Mask, seed: int) -> Sample:

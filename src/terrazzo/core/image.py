@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.errors import InputError
+from terrazzo.core.limits import check_size
 from terrazzo.core.threads import map_spans
 
 ChannelAxis = int | Literal["auto"] | None
@@ -87,6 +88,7 @@ class Image:
     ) -> None:
         cube = _channels_last(_numbers(data), channel_axis)
         self.shape: tuple[int, ...] = cube.shape[:-1]
+        check_size(self.shape)
         self.n_channels: int = cube.shape[-1]
         self.data: Array = np.ma.getdata(cube[..., 0] if self.n_channels == 1 else cube)
         self.mask: Mask = _valid_pixels(cube, mask)
@@ -105,6 +107,8 @@ class Image:
         ):
             if values is not None and len(values) != expected:
                 raise InputError(f"{name} has {len(values)} entries, but this image needs {expected}")
+        if not all(0 < size < np.inf for size in self.spacing or ()):
+            raise InputError(f"spacing={self.spacing} must be sizes above 0; correct it, or leave it out")
 
     @property
     def cube(self) -> Array:
@@ -181,7 +185,7 @@ def _looks_channel_first(first: int, middle: int, last: int) -> bool:
 
 
 def _checked_mask(mask: ArrayLike, shape: tuple[int, ...]) -> Mask:
-    array = np.asarray(mask)
+    array = np.asarray(np.ma.filled(mask, 0) if np.ma.isMaskedArray(mask) else mask)
     if array.shape != shape:
         raise InputError(f"the mask has shape {array.shape}; give one value per pixel, with shape {shape}")
     if array.dtype.kind not in "biuf":

@@ -99,7 +99,7 @@ def _fields_of(kind: Any) -> list[Any]:
 def _announce_compiling() -> None:
     # With no logging set up this reaches standard error; a program can silence or redirect it.
     logging.getLogger("terrazzo").warning(
-        "terrazzo is compiling for this machine, which takes up to half a minute. %s",
+        "terrazzo is compiling for this machine, which can take half a minute. %s",
         "Later runs skip this."
         if writable_folder()
         else "No cache folder is writable; set NUMBA_CACHE_DIR to one, or every run will do so.",

@@ -127,7 +127,13 @@ def pixels_and_runs(cube: Array, mask: Mask, places: Array) -> tuple[Array, Arra
         runs, is_whole = np.zeros((len(places), RUN, cube.shape[-1])), np.zeros(len(places), bool)
     else:
         runs, is_whole = cube[tuple(lines)], np.asarray(mask[tuple(lines)].all(axis=1))
-    return cube[centres].astype(np.float64), np.ascontiguousarray(runs, np.float64), is_whole
+    return _as_floats(cube[centres]), _as_floats(runs), is_whole
+
+
+def _as_floats(values: Array) -> Array:
+    """Float64 whose differences do not overflow, though the largest float is a common mark for no data."""
+    floats = np.ascontiguousarray(values, np.float64)
+    return floats.clip(-1e300, 1e300, out=floats) if values.itemsize >= 8 else floats
 
 
 @kernel

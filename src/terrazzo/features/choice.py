@@ -10,6 +10,7 @@ from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
 from terrazzo.core.flow import BAND_NAMES
 from terrazzo.core.image import Image
+from terrazzo.core.limits import check_bands
 from terrazzo.features.bands import Bands
 from terrazzo.features.base import Feature
 from terrazzo.features.chromaticity import Chromaticity
@@ -36,13 +37,15 @@ _SPELLINGS = {"gray": "grey", "color": "colour"}
 def choose_feature(option: FeatureOption, image: Image) -> Feature:
     if isinstance(option, Quantised):
         return dataclasses.replace(option, feature=choose_feature(option.feature, image))
-    if isinstance(option, Feature):
-        return option
     if callable(option) and not isinstance(option, type):
         return Custom(option)
-    if option == "auto" and image.band_names == BAND_NAMES:
-        return Flow()
-    if option == "auto":
+    if not isinstance(option, Custom):  # which may reduce any number of bands
+        check_bands(image.n_channels)
+    if isinstance(option, Feature):
+        return option
+    if isinstance(option, str) and option == "auto":
+        if image.band_names == BAND_NAMES:
+            return Flow()
         return Grey() if image.n_channels == 1 else Colour() if image.is_colour else Bands()
     name = feature_name(option)
     # Colours of a cube are its true colours, which are linear in light.

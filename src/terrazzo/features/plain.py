@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
 from terrazzo.core.image import Image
+from terrazzo.core.limits import check_bands
 from terrazzo.core.sample import Sample
 from terrazzo.features.affine import Affine
 from terrazzo.features.base import Encoder, Feature
@@ -47,7 +48,11 @@ class Raw(Feature):
     def fit(self, sample: Sample) -> Encoder:
         if self.periods is None:
             return Affine.spanning(sample)
-        periods, channels = np.array(self.periods, np.float64, ndmin=1), sample.pixels.shape[1]
+        try:
+            periods = np.array(self.periods, np.float64, ndmin=1)
+        except (TypeError, ValueError):
+            periods = np.empty(0)
+        channels = sample.pixels.shape[1]
         if periods.shape != (channels,) or not (np.isfinite(periods) & (periods >= 0)).all():
             raise InputError(f"periods={self.periods!r} must give {channels} number(s), each 0 or positive")
         return Affine.spanning(sample, periods=periods)
@@ -68,6 +73,10 @@ class Custom(Feature):
     function: Callable[[Array], ArrayLike]
     periods: Sequence[float] | None = None
 
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise InputError(f"function={self.function!r} cannot be called; give a function of an array")
+
     def prepare(self, image: Image) -> Image:
         data = np.array(image.data, np.float64)
         if image.mask.any() and not image.mask.all():
@@ -82,4 +91,5 @@ class Custom(Feature):
         return Image(result, image.mask, channel_axis=None if result.shape == image.shape else -1)
 
     def fit(self, sample: Sample) -> Encoder:
+        check_bands(sample.pixels.shape[1])
         return Raw(self.periods).fit(sample)

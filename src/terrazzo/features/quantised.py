@@ -14,6 +14,8 @@ from terrazzo.core.image import Image
 from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, Feature
 
+_NOISE_LEFT = 0.5  # in blotches, which the differences between next neighbours no longer show
+
 
 @dataclass(frozen=True)
 class Quantised(Shift, Feature):
@@ -47,16 +49,16 @@ class Quantised(Shift, Feature):
 
     def fit(self, sample: Sample) -> Encoder:
         inner: Encoder = self.feature.fit(sample)
-        radius = self.range_radius
-        if radius is None:
-            pixels = inner.encode(Image(sample.pixels[None], channel_axis=-1))
-            points = planes_of(pixels)[:, 0].T.astype(np.float64)
-            runs = np.empty((0, sample.runs.shape[1], points.shape[1]))
-            if len(sample.runs):
-                planes = planes_of(inner.encode(Image(sample.runs, channel_axis=-1)))
-                runs = np.ascontiguousarray(np.moveaxis(planes, 0, -1), np.float64)
-            radius = pixels.unit * choose_range_radius(Sample(points, runs))
-        return Filtered(inner, self.spatial_radius or 0.0, radius, self.iterations)
+        pixels = inner.encode(Image(sample.pixels[None], channel_axis=-1))
+        points = planes_of(pixels)[:, 0].T.astype(np.float64)
+        runs = np.empty((0, sample.runs.shape[1], points.shape[1]))
+        if len(sample.runs):
+            planes = planes_of(inner.encode(Image(sample.runs, channel_axis=-1)))
+            runs = np.ascontiguousarray(np.moveaxis(planes, 0, -1), np.float64)
+        encoded = Sample(points, runs)
+        radius = self.range_radius or pixels.unit * choose_range_radius(encoded)
+        noise = _NOISE_LEFT * float(encoded.noise.max())
+        return Filtered(inner, self.spatial_radius or 0.0, radius, self.iterations, noise)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,7 @@ class Filtered(Encoder):
     spatial_radius: float
     range_radius: float
     iterations: int
+    noise: float | None = None
 
     @property
     def reach(self) -> int:
@@ -82,4 +85,4 @@ class Filtered(Encoder):
 
     def filtered(self, field: Field) -> Field:
         modes = self._shift.filter(planes_of(field), field.mask, self.range_radius / field.unit)
-        return dataclasses.replace(field, values=values_of(modes, field.periods))
+        return dataclasses.replace(field, values=values_of(modes, field.periods), noise=self.noise)

@@ -9,6 +9,7 @@ import numpy as np
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
+from terrazzo.core.limits import MOST_CLASSES
 from terrazzo.core.options import check_count, check_positive
 from terrazzo.core.partition import Partition
 
@@ -24,10 +25,14 @@ class Request:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        for name in ("n_classes", "n_regions", "min_size"):
-            check_count(name, getattr(self, name))
+        for name in ("scale", "seed"):
+            if getattr(self, name) is None:
+                raise InputError(f"{name}=None is not a number; give one, or leave it out")
+        check_count("n_classes", self.n_classes, most=MOST_CLASSES)
+        check_count("n_regions", self.n_regions, most=10**18)  # kernels take them as int64
+        check_count("min_size", self.min_size, most=10**18)
         check_count("seed", self.seed, least=0)
-        check_positive("scale", self.scale, most=1e6)
+        check_positive("scale", self.scale, least=1e-6, most=1e6)
         for name, value in list(vars(self).items()):
             if isinstance(value, np.generic):  # a narrow NumPy integer would overflow in later sums
                 object.__setattr__(self, name, value.item())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from terrazzo.clustering.codebook import cluster_points
-from terrazzo.clustering.points import planes_of
+from terrazzo.clustering.points import drawn_in, planes_of
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.fastlog import log2
 from terrazzo.core.field import Field
@@ -78,7 +78,7 @@ def _group(labels: Labels, count: int, planes: Array, k: int, seed: int) -> Labe
 
 def group_by_means(moments: Array, k: int, seed: int) -> Labels:
     """Put labels 1 and up, whose moments these are, into `k` groups by their mean values."""
-    means = np.ascontiguousarray(moments[:, MEANS:].T / moments[:, SIZE], np.float32)
+    means = drawn_in(np.ascontiguousarray(moments[:, MEANS:].T / moments[:, SIZE], np.float32))
     _, groups = cluster_points(
         means, np.ones(len(moments), bool), k, seed=seed, restarts=_RESTARTS, weights=moments[:, SIZE]
     )

@@ -13,6 +13,7 @@ from terrazzo.clustering.points import on_circles
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
+from terrazzo.core.limits import MOST_RESTARTS
 from terrazzo.core.options import check_count
 from terrazzo.core.threads import map_spans
 from terrazzo.methods.base import Method, Outcome, Request
@@ -70,7 +71,7 @@ class KMeans(CentreMethod):
     restarts: int = 12
 
     def __post_init__(self) -> None:
-        check_count("restarts", self.restarts or 0)
+        check_count("restarts", self.restarts or 0, most=MOST_RESTARTS)
 
     def learn(self, draw: Draw, request: Request, unit: float) -> tuple[Centres, dict[str, Any]]:
         k = required_classes(self, request)

@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from terrazzo.clustering.mean_shift import Shift, choose_range_radius
-from terrazzo.clustering.points import planes_of, sample_of
+from terrazzo.clustering.points import drawn_in, planes_of, sample_of
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.field import Field
 from terrazzo.core.jit import step
@@ -56,7 +56,7 @@ class MeanShift(Shift, Method):
         """The range radius, in the units of the field's values."""
         if self.range_radius:
             return self.range_radius / field.unit
-        return request.scale * choose_range_radius(sample())
+        return request.scale * choose_range_radius(replace(sample(), known_noise=field.noise))
 
     def chosen(self, field: Field, radius: float, min_size: int) -> dict[str, Any]:
         radii = {"spatial_radius": self.reach(field.mask.ndim), "range_radius": radius * field.unit}
@@ -78,7 +78,7 @@ def fuse(
     """Regions, and the moments of each from 1 up. Two of more than `largest` pixels stay apart."""
     pieces, cells = connected_components(_cells(modes, mask, radius / 2))
     edges = find_edges(pieces)
-    nodes = measure_nodes(pieces, len(cells) - 1, modes, edges)
+    nodes = measure_nodes(pieces, len(cells) - 1, drawn_in(modes), edges)
     groups, moments = fuse_nodes(nodes, edges, radius, min_size, largest)
     return relabel(pieces, groups), moments
 

@@ -62,7 +62,7 @@ class VotingMethod(Method):
             check_positive("bin_size", size)
         check_positive("radius", self.radius, most=1000)
         check_positive("max_share", self.max_share, most=1)
-        check_count("min_peak", self.min_peak)
+        check_count("min_peak", self.min_peak, most=10**12)
         check_count("max_regions", self.max_regions)
         if self.radius is not None and (self.radius < 1 or self.neighbourhood is not None):
             raise InputError("radius must be at least 1 bin, and replaces neighbourhood; give only one")

@@ -42,7 +42,7 @@ class Plan:
     workers: int | None = None
 
     def __post_init__(self) -> None:
-        check_count("tile_size", self.tile_size)
+        check_count("tile_size", self.tile_size, most=10**9)
         check_count("workers", self.workers)
         if self.memory is not None:
             _bytes_in(self.memory)

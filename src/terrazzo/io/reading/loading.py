@@ -83,7 +83,7 @@ def to_image(
         band_names=names if needs_names else None,
         wavelengths=wavelengths if has_wavelengths else None,
         georeference=georeference_of(raster, window),
-        spacing=raster.spacing,
+        spacing=raster.spacing if all(0 < size < np.inf for size in raster.spacing or ()) else None,
         orientation=orientation_of(raster, window),
         is_colour=is_complete and raster.is_colour is not False,
         files=raster.files,

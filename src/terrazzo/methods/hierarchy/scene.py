@@ -88,6 +88,7 @@ class Scene:
         area = min(REFERENCE_PIXELS / extent, _MOST_ENLARGEMENT)
         area = area if field.is_view else 1.0 if field.is_map else max(area, 1.0)
         noise = float(np.linalg.norm(sample_of(sheet.planes, sheet.valid, seed).noise))
+        noise = max(noise, (field.noise or 0.0) * len(planes) ** 0.5 / factor)
         return cls(
             full,
             sheet,

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from terrazzo.clustering.points import planes_of
+from terrazzo.clustering.points import drawn_in, planes_of
 from terrazzo.core.arrays import Labels
 from terrazzo.io.reading.raster import Window
 from terrazzo.methods.base import Request
@@ -60,5 +60,5 @@ def _fuse_block(
     modes = method.filter(planes_of(field), field.mask, radius)
     regions = fuse(modes, field.mask, radius, min_size, LOCAL)[0]
     pieces, keys = connected_components(regions[core])
-    nodes = measure_nodes(pieces, len(keys) - 1, np.ascontiguousarray(modes[:, *core]), NO_EDGES)
+    nodes = measure_nodes(pieces, len(keys) - 1, drawn_in(np.ascontiguousarray(modes[:, *core])), NO_EDGES)
     return cut_out(pieces, keys, regions, core, (nodes, find_edges(pieces)), plain_faces)
