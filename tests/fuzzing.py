@@ -308,6 +308,7 @@ def model_samples():
     for features, method, data in (
         ("colour", "hierarchy", PHOTO),
         ("bands", "kmeans", CUBE),
+        ("auto", "hierarchy", CUBE[..., 0]),
         ("raw", "fsd", CUBE[..., :2]),
         ("nsp", "gt", CUBE),
         ("hsv", "spectral", PHOTO),

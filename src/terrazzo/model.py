@@ -134,9 +134,8 @@ def _try_out(model: Model) -> None:
         raise ValueError("the feature does not suit the bands")
     with np.errstate(all="ignore"):
         field = model.encoder.encode(prepared)
-        if len(points_of(field)) != words.shape[1] or not (
-            field.unit > 0 and abs(field.values).max() <= _FARTHEST
-        ):
+        is_bounded = abs(field.values).max() <= _FARTHEST and np.isfinite(field.origin / field.unit).all()
+        if not (is_bounded and field.unit > 0 and len(points_of(field)) == words.shape[1]):
             raise ValueError("the feature does not suit the classes")
 
 

@@ -187,3 +187,11 @@ def test_a_world_file_as_notepad_saves_it(tmp_path, photo):
     PIL.Image.fromarray(photo).save(tmp_path / "a.png")
     (tmp_path / "a.pgw").write_bytes("\ufeff10,5\r\n1\r\n2\r\n-10\r\n\r\n500\r\n400\r\n".encode())
     assert tz.read(tmp_path / "a.png").georeference.transform == (10.5, 2, 493.75, 1, -10, 404.5)
+
+
+@pytest.mark.parametrize("options", [{}, {"interleave": "band"}, {"endianness": "big"}, {"nbits": 12}])
+def test_uncompressed_values_are_the_same_whole_and_through_gdal_s_windows(write_geotiff, cube, options):
+    path = write_geotiff(cube, **options)
+    assert_array_equal(tz.read(path).data, cube, strict=True)
+    assert_array_equal(tz.read(path, bands=[5, 2]).data, cube[..., [4, 1]], strict=True)
+    assert_array_equal(tz.read(path, crop=(1, 0, 9, 9)).data, cube[:, 1:10], strict=True)

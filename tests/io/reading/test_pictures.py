@@ -127,3 +127,20 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path):
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT", b""))
     with pytest.raises(tz.ReadError, match=r"900000 x 900000 .* memory.*tiled GeoTIFF"):
         tz.read(tmp_path / "a.png", crop=(0, 0, 9, 9))
+
+
+def test_a_jpeg_too_short_for_its_size_is_refused(tmp_path):
+    PIL.Image.new("L", (4000, 3000)).save(tmp_path / "a.jpg", optimize=True, progressive=True)
+    assert tz.read(tmp_path / "a.jpg").shape == (3000, 4000)  # as small as a true one gets
+    content = (tmp_path / "a.jpg").read_bytes()
+    (tmp_path / "a.jpg").write_bytes(content.replace(b"\x0b\xb8\x0f\xa0", b"\x2b\xb8\x2f\xa0", 1))
+    with pytest.raises(tz.ReadError, match="header declares"):
+        tz.read(tmp_path / "a.jpg")
+
+
+def test_a_large_jpeg_has_pillow_s_values_and_is_refused_if_cut(tmp_path, photo):
+    PIL.Image.fromarray(photo).resize((1200, 900)).save(tmp_path / "a.jpg")
+    assert_array_equal(tz.read(tmp_path / "a.jpg").data, PIL.Image.open(tmp_path / "a.jpg"))
+    (tmp_path / "a.jpg").write_bytes((tmp_path / "a.jpg").read_bytes()[:-99])
+    with pytest.raises(tz.ReadError, match="truncated"):
+        tz.read(tmp_path / "a.jpg")

@@ -175,3 +175,11 @@ def test_a_stack_that_lost_its_description_is_not_read_as_pages(path, hyperstack
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(tz.ReadError, match="incomplete"):
         tz.read(path)
+
+
+def test_more_rows_than_the_tiles_cover_are_refused(tmp_path, photo):
+    tifffile.imwrite(tmp_path / "a.tif", photo, tile=(16, 16), compression="zlib")
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
+        tiff.pages.first.tags["ImageLength"].overwrite(40)
+    with pytest.raises(tz.ReadError, match="too few tiles"):
+        tz.read(tmp_path / "a.tif")

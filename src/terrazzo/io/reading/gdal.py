@@ -98,7 +98,8 @@ def _repays_threads(dataset: Any) -> bool:
 def _as_stored(dataset: Any, plain: Raster | None) -> Raster:
     types = {name.replace("complex_int16", "complex64") for name in dataset.dtypes}
     dtype = np.result_type(*types)
-    is_interleaved = dataset.interleaving == Interleaving.pixel
+    # JPEG 2000 decodes to planes whatever it says, and asking can hang on a damaged file.
+    is_interleaved = dataset.driver != "JP2OpenJPEG" and dataset.interleaving == Interleaving.pixel
     flags = dataset.mask_flag_enums[0]
     has_mask = MaskFlags.per_dataset in flags and MaskFlags.alpha not in flags
 

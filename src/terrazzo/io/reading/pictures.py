@@ -22,8 +22,10 @@ from terrazzo.io.reading.flow import describe_kitti, is_kitti
 from terrazzo.io.reading.logs import collected_log
 from terrazzo.io.reading.profiles import as_rgb
 from terrazzo.io.reading.raster import Raster, Request
+from terrazzo.io.reading.raw import require_length
 
 _PNG_DEPTH_AT, _PNG_COLOUR_BIT = 24, 2
+_JPEG_PIXELS_PER_BYTE = 512  # at most, since a block of 64 takes a bit even if it is blank
 _LARGE = 3_000_000  # values, from which a faster decoder repays its import
 _LARGEST_FLOW = 2**24  # pixels; a larger picture is not decoded before its memory is checked
 
@@ -38,6 +40,8 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
         if index := frame_index(request.frame, count):
             picture.seek(index)
         orientation = _orientation(picture, path)
+    if picture.format == "JPEG":  # its decoder fills what is missing with grey
+        require_length(path, path.stat().st_size, picture.width * picture.height // _JPEG_PIXELS_PER_BYTE)
     stored = _png(picture, path, start) if picture.format == "PNG" and count == 1 else _other(picture, path)
     if stored.dtype == np.uint16 and stored.shape[2] == 3 and math.prod(stored.shape[:2]) <= _LARGEST_FLOW:
         values = stored.take((slice(None),))  # only the values tell flow from a photo

@@ -1,6 +1,7 @@
 """TIFF, OME-TIFF and ImageJ stacks, through tifffile. A TIFF with map tags goes to GDAL."""
 
 import contextlib
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -40,6 +41,9 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
     with _refusing_losses(path):
         tiff = resources.enter_context(tifffile.TiffFile(path))
         series = [] if _needs_gdal(tiff.pages.first) else tiff.series
+    page = tiff.pages.first
+    if page.is_tiled and len(page.dataoffsets) < math.prod(page.chunked):  # the rest would read as zeros
+        raise ReadError(f"{path} lists too few tiles for its size, {page.shape}; copy or export it again")
     if not series:
         from terrazzo.io.reading import gdal
 
