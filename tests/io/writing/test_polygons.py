@@ -100,3 +100,13 @@ def test_geojson_is_cut_at_the_antimeridian(tmp_path, crs, transform):
         pytest.approx(span, abs=1e-3) for span in ((-180, -170), (170, 180))
     ]
     assert parts.area == pytest.approx(200, rel=0.01)
+
+
+@pytest.mark.parametrize("simplify", [0, 1])
+@pytest.mark.parametrize("place", [None, NORTH_UP])
+def test_a_geopackage_holds_the_polygons_with_anticlockwise_outlines(tmp_path, place, simplify):
+    result = result_of(georeference=place)
+    result.write(tmp_path / "a.gpkg", simplify=simplify)
+    written = shapely.from_wkb(pyogrio.raw.read(tmp_path / "a.gpkg")[2])
+    assert shapely.get_num_interior_rings(written).any()
+    assert shapely.equals_exact(written, shapely.orient_polygons(result.polygons(simplify))).all()
