@@ -194,3 +194,19 @@ def test_clusters_are_found_only_when_asked_for(bars, monkeypatch):
 def test_bad_settings_are_named(settings):
     with pytest.raises(tz.InputError, match=next(iter(settings))):
         tz.segment(np.eye(9), method=tz.FSD(**settings))
+
+
+@pytest.mark.parametrize("number", range(1, 6))
+def test_the_problems_as_colour_photos(number):
+    image, truth = paper_problem(number, seed=1)
+    assert matched_accuracy(tz.segment(np.dstack([image] * 3), method="fsd").classes, truth) > 0.999
+
+
+def test_a_shaded_sky_is_joined_but_not_across_an_edge():
+    rows, columns = np.indices((200, 300))
+    truth = np.hypot(rows - 100, columns - 150) < 45
+    sky = 90 + 12 * np.tanh((columns - 80) / 20) + 12 * np.tanh((columns - 220) / 20)
+    photo = np.where(truth[..., None], (60, 110, 50), sky[..., None] * (1, 1.1, 1.5))
+    photo = np.random.default_rng(0).normal(photo, 0.7).astype(np.uint8)
+    assert same_partition(tz.segment(photo, method="fsd").regions, truth)
+    assert tz.segment(photo, method="fsd", scale=0.1).n_regions > 2

@@ -9,6 +9,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.errors import InputError
 from terrazzo.core.jit import kernel, step
+from terrazzo.core.relabelling import relabel
 from terrazzo.core.threads import map_spans, map_threads, spans
 
 _REACH = 2**19  # bins either side of the origin; farther values share the outermost bin
@@ -42,17 +43,20 @@ def build_histogram(values: Array, mask: Mask, grid: Grid, radius: float) -> tup
     powers = _powers(len(values))
     bins = np.empty(mask.size, np.int32)
     parts = map_spans(_count_span, mask.size, 1, planes, valid, grid, powers, bins)
-    keys, first, numbers = np.unique(
-        np.concatenate([part[0] for part in parts]), return_index=True, return_inverse=True
-    )
-    counts = np.bincount(numbers + 1, np.concatenate([part[1] for part in parts])).astype(np.int64)
-    coordinates = np.zeros((len(keys) + 1, len(values)), np.int32)
-    coordinates[1:] = np.concatenate([part[2] for part in parts])[first]
-    renumbering = np.split(numbers + 1, np.cumsum([len(part[0]) for part in parts])[:-1])
-    map_threads(
-        lambda job: _renumber(bins[slice(*job[0])], job[1]),
-        list(zip(spans(mask.size), renumbering, strict=True)),
-    )
+    # Hashing first leaves only the distinct keys to sort, though in noise every span holds most of them.
+    found, votes, voters = (np.concatenate(column) for column in zip(*parts, strict=True))
+    lengths, numbers = [len(part[0]) for part in parts], np.empty(len(found), np.int32)
+    del parts
+    firsts = _number_keys(found, np.ones(len(found), bool), numbers)[1]
+    order = np.argsort(found[firsts])
+    keys, ranks = found[firsts[order]], np.zeros(len(order) + 1, np.int32)
+    ranks[order + 1] = np.arange(1, len(order) + 1)
+    relabel(numbers, ranks, out=numbers)
+    counts = np.bincount(numbers, votes, len(ranks)).astype(np.int64)
+    coordinates = np.zeros((len(ranks), len(values)), np.int32)
+    coordinates[1:] = _places(planes.take(voters[firsts[order]], axis=1), grid, 0, len(keys)).T
+    jobs = zip(spans(mask.size), np.split(numbers, np.cumsum(lengths)[:-1]), strict=True)
+    map_threads(lambda job: _renumber(bins[slice(*job[0])], job[1]), list(jobs))
     offsets = _offsets(len(values), radius)
     if len(keys) * len(offsets) > _MAX_LINKS:
         raise InputError(
@@ -92,43 +96,55 @@ def _offsets(dimensions: int, radius: float) -> Array:
 def _count_span(
     planes: Array, valid: Mask, grid: Grid, powers: Array, bins: Labels, start: int, stop: int
 ) -> tuple[Array, Array, Array]:
-    """Keys, counts and coordinates of the bins in one span; `bins` gets their numbers within the span."""
-    size = stop - start
-    keys = np.zeros(size, np.int64)
-    places = np.empty((len(planes), size), np.int32)
+    """The key, count and first pixel of each bin in a span; `bins` gets their numbers within the span."""
+    keys, places = np.zeros(stop - start, np.int64), _places(planes, grid, start, stop)
+    for axis in range(len(planes)):
+        place, power = places[axis], powers[axis]
+        for i in range(len(keys)):
+            keys[i] += place[i] * power
+    counts, firsts = _number_keys(keys, valid[start:stop], bins[start:stop])
+    found = np.empty(len(firsts), np.int64)
+    for number in range(len(firsts)):
+        found[number] = keys[firsts[number]]
+        firsts[number] += start
+    return found, counts, firsts
+
+
+@kernel
+def _places(planes: Array, grid: Grid, start: int, stop: int) -> Array:
+    """The coordinates of some pixels' bins, axis by axis."""
+    places = np.empty((len(planes), stop - start), np.int32)
     for axis in range(len(planes)):
         plane, place = planes[axis, start:stop], places[axis]
-        origin, gain, power = grid.origin[axis], 1 / grid.size[axis], powers[axis]
-        for i in range(size):
+        origin, gain = grid.origin[axis], 1 / grid.size[axis]
+        for i in range(len(place)):
             place[i] = np.int32(max(-_REACH, min(np.floor((plane[i] - origin) * gain), _REACH)))
         if grid.turn[axis]:
-            for i in range(size):
+            for i in range(len(place)):
                 place[i] %= grid.turn[axis]
-        for i in range(size):
-            keys[i] += place[i] * power
+    return places
 
-    shift = 63 - int(math.log2(size) + 1)
+
+@kernel
+def _number_keys(keys: Array, valid: Mask, numbers: Labels) -> tuple[Array, Array]:
+    """Number the valid keys from 1 by first appearance; give each number's count and first place."""
+    shift = 63 - int(math.log2(len(keys) + 1) + 1)
     table = np.zeros(1 << (64 - shift), np.uint32)
-    found = np.empty(size + 1, np.int64)
-    counts = np.empty(size + 1, np.int64)
-    coordinates = np.empty((size + 1, len(planes)), np.int32)
+    counts, firsts = np.empty(len(keys) + 1, np.int32), np.empty(len(keys) + 1, np.int32)
     total = 0
-    inside, out = valid[start:stop], bins[start:stop]
-    for i in range(size):
-        if not inside[i]:
-            out[i] = 0
+    for i in range(len(keys)):
+        if not valid[i]:
+            numbers[i] = 0
             continue
         slot = (np.uint64(keys[i]) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(shift)
-        while table[slot] and found[table[slot]] != keys[i]:
+        while table[slot] and keys[np.uint32(firsts[table[slot]])] != keys[i]:
             slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
         if table[slot] == 0:
             total += 1
-            table[slot], found[total], counts[total] = total, keys[i], 0
-            for axis in range(len(planes)):
-                coordinates[total, axis] = places[axis, i]
+            table[slot], counts[total], firsts[total] = total, 0, i
         counts[table[slot]] += 1
-        out[i] = table[slot]
-    return found[1 : total + 1].copy(), counts[1 : total + 1].copy(), coordinates[1 : total + 1].copy()
+        numbers[i] = table[slot]
+    return counts[1 : total + 1].copy(), firsts[1 : total + 1].copy()
 
 
 @step

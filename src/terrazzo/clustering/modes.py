@@ -23,9 +23,9 @@ class Valley(NamedTuple):
 
 
 class Search(NamedTuple):
-    """Scratch space per bin. Entries count only where they carry the current `stamp[0]`."""
+    """Scratch space per bin. Entries count only where they carry the current stamp."""
 
-    stamp: Array
+    stamp: Array  # of the cluster, and of the peaks, which last until `forget_links`
     members: Array  # the bins of the last cluster found
     member_stamps: Array
     peaks: Array
@@ -34,7 +34,13 @@ class Search(NamedTuple):
 
 
 def new_search(bins: int) -> Search:
-    return Search(np.zeros(1, np.int32), *np.zeros((5, bins), np.int32))
+    return Search(np.array([0, 1], np.int32), *np.zeros((5, bins), np.int32))
+
+
+@inline
+def forget_links(search: Search) -> None:
+    """Call this before searching in other counts than last time."""
+    search.stamp[1] += 1
 
 
 @inline
@@ -52,7 +58,7 @@ def _link(counts: Array, neighbours: Array, own: int) -> int:
 @inline
 def _peak(counts: Array, neighbours: Array, search: Search, start: int) -> int:
     """The root of a bin's tree."""
-    stamp, peaks, stamps = search.stamp[0], search.peaks, search.peak_stamps
+    stamp, peaks, stamps = search.stamp[1], search.peaks, search.peak_stamps
     root = start
     while stamps[root] != stamp or peaks[root] != root:
         if stamps[root] != stamp:

@@ -117,7 +117,10 @@ def _join_runs(labels: Labels, runs: Labels) -> tuple[Labels, Labels]:
     """
     slices, rows, columns = labels.shape
     flat = labels.reshape(-1)
-    parents, owners = np.empty(flat.size + 1, np.int32), np.empty(flat.size + 1, np.int32)
+    most, later = slices * rows + 1, flat[1:]
+    for pixel in range(len(later)):
+        most += later[pixel] != flat[pixel]
+    parents, owners = np.empty(most, np.int32), np.empty(most, np.int32)
     words, contacts = np.zeros(columns // 8 + 1, np.uint64), np.empty(columns + 8, np.uint32)
     is_contact, count = words.view(np.uint8), np.uint32(0)
     parents[0] = owners[0] = 0

@@ -13,16 +13,16 @@ _CONTEXT = 3.0  # what one neighbour of another class costs, in twice the log-li
 _LEVELS = 64
 
 
-def compete(canvas: Canvas, models: Models, shape: tuple[int, ...], crumb: int, reach: int) -> None:
+def compete(canvas: Canvas, models: Models, shape: tuple[int, ...], crumb: int, waves: int) -> None:
     """Label every pixel that a class can reach, and leave no region under `crumb` pixels unless kept.
 
-    Boundaries move by at most `reach` pixels.
+    Boundaries move by at most `waves` pixels.
     """
     # Specks are too little evidence to claim more, so they sit out the competition.
     specks = np.flatnonzero(canvas.kept == SPECK)
     hidden, canvas.labels[specks] = canvas.labels[specks], -1
     _flood_rest(canvas, models)
-    _settle_boundaries(canvas, models, reach, np.zeros(len(canvas.labels), bool))
+    _settle_boundaries(canvas, models, waves, _on_boundaries(canvas))
     canvas.labels[specks] = hidden
     regions, labels = connected_components(canvas.labels.reshape([size + 2 for size in shape]))
     _drop_crumbs(canvas, models, regions.reshape(-1), labels, crumb)
@@ -98,34 +98,39 @@ def _settle_boundaries(canvas: Canvas, models: Models, waves: int, is_pending: M
     This removes the bias towards whichever region grew first. Each move lowers one total cost, so it ends.
     Waves take the two colours of a chessboard in turn, so that a move is felt only one pixel farther in each.
     """
-    labels, pending, count = canvas.labels, canvas.spare, 0
-    for pixel in range(canvas.faces[-1], len(labels) - canvas.faces[-1]):
-        differences = 0
-        for face in canvas.faces:
-            differences |= labels[pixel + face] ^ labels[pixel]
-        if differences and labels[pixel] > 0:
-            if _is_black(canvas, pixel):
-                count = _move(canvas, models, pixel, is_pending, count)
-            elif not is_pending[pixel]:
-                pending[count], is_pending[pixel] = pixel, True
-                count += 1
-    done = 0
-    while done < count and waves > 1:
-        waves, wave = waves - 1, range(done, count)
-        for place in wave:
-            pixel = pending[place % len(pending)]
+    blacks = _queue_boundaries(canvas, is_pending, 0, 0)
+    done, stop, count = 0, blacks, _queue_boundaries(canvas, is_pending, 1, blacks)
+    while done < count and waves:
+        for place in range(done, stop):
+            pixel = canvas.spare[place % len(canvas.spare)]
             is_pending[pixel] = False
             count = _move(canvas, models, pixel, is_pending, count)
-        done = wave.stop
+        done, stop, waves = stop, count, waves - 1
 
 
-@inline
-def _is_black(canvas: Canvas, pixel: int) -> bool:
-    total = 0
-    for stride in canvas.faces[::-2]:
-        steps, pixel = divmod(pixel, stride)
-        total += steps
-    return total % 2 == 0
+@step
+def _queue_boundaries(canvas: Canvas, is_pending: Mask, colour: int, count: int) -> int:
+    """Add the pixels of one colour that are marked pending to the `count` in the queue."""
+    width, queue = canvas.faces[3], canvas.spare
+    for first in range(0, len(is_pending), width):
+        rest, offset = first, colour
+        for stride in canvas.faces[::-2]:
+            offset, rest = offset + rest // stride, rest % stride
+        line = is_pending[first : first + width]
+        for column in range(offset % 2, width, 2):
+            queue[count] = first + column
+            count += line[column]
+    return count
+
+
+def _on_boundaries(canvas: Canvas) -> Mask:
+    labels, found = canvas.labels, np.zeros(len(canvas.labels), bool)
+    for face in canvas.faces[1::2]:
+        differs = labels[face:] != labels[:-face]
+        found[face:] |= differs
+        found[:-face] |= differs
+    found &= labels > 0
+    return found
 
 
 @inline

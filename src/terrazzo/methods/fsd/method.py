@@ -1,15 +1,25 @@
 """Clustering in the feature and spatial domains: Matas and Kittler's Algorithm 2, and when it stops."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from terrazzo.clustering.modes import Valley
 from terrazzo.core.arrays import Labels
-from terrazzo.methods.ballot import Ballot, Cluster
+from terrazzo.core.field import Field
+from terrazzo.core.relabelling import relabel
+from terrazzo.core.sample import Sample
+from terrazzo.methods.ballot import Ballot, Binning, Cluster
 from terrazzo.methods.base import Request
-from terrazzo.methods.fsd.run import Run, rules_for
+from terrazzo.methods.fsd.run import Run
+from terrazzo.methods.fsd.state import Rules
 from terrazzo.methods.voting import VotingMethod
+
+_LEAST_EVIDENCE, _AMPLE_EVIDENCE = 24, 64  # pixels
+_EVIDENCE_SHARE, _SPECK_SHARE = 1 / 150, 1 / 150_000  # of a photo, where more pixels show the same things
+# For a photo whose regions will be joined: finer bins, more modes, smaller components, and little growth.
+_FINE_BINS, _FINE_VALLEY, _FINE_SHARE, _FINE_REACH = 0.8, Valley(3.0, 0.0), 1 / 3750, 2
 
 
 @dataclass(frozen=True)
@@ -36,9 +46,38 @@ class FSD(VotingMethod):
                 break
         if not self.is_partial:
             run.complete()
-        return run.classes
+        if not self.joins_regions(ballot.field):
+            return run.classes
+        regions, _, classes = run.joined(request.scale)
+        return relabel(regions, classes, out=regions)
+
+    def salient_clusters(self, field: Field, request: Request) -> Iterator[Cluster]:
+        # These are never joined, so they are those of a partial result.
+        return VotingMethod.salient_clusters(replace(self, min_peak=self.min_peak or 1), field, request)
+
+    def joins_regions(self, field: Field) -> bool:
+        """Whether the rounds cut finely, for like neighbours to be joined afterwards.
+
+        Not where some pixels are uncertain, as by chromaticity: only large regions give them enough context.
+        """
+        is_free = self.bin_size is None and not self.is_partial
+        return is_free and field.is_view and field.uncertain is None and not field.resolution
+
+    def binning(self, field: Field, sample: Sample, scale: float) -> Binning:
+        if not self.joins_regions(field):
+            return super().binning(field, sample, scale)
+        binning = super().binning(field, sample, _FINE_BINS * scale)._replace(valley=_FINE_VALLEY)
+        return binning if self.radius or self.neighbourhood else binning._replace(radius=1.0)
+
+    def rules(self, field: Field, binning: Binning, n_valid: int, scale: float) -> Rules:
+        is_fine = self.joins_regions(field)
+        evidence = max(_LEAST_EVIDENCE, (_FINE_SHARE if is_fine else _EVIDENCE_SHARE) * n_valid)
+        outlined, speck = min(evidence, _AMPLE_EVIDENCE), max(1, _SPECK_SHARE * n_valid)
+        sizes = (evidence, max(outlined, speck), speck) if field.is_view else (outlined, outlined, 1)
+        rules = Rules(binning.valley, *(max(1, int(size * scale**2)) for size in sizes))
+        return rules._replace(reach=_FINE_REACH) if is_fine else rules
 
     def _start(self, ballot: Ballot, request: Request) -> Run:
         n_valid = int(np.count_nonzero(ballot.field.mask))
-        rules = rules_for(ballot.binning, n_valid, ballot.field.is_view, request.scale)
+        rules = self.rules(ballot.field, ballot.binning, n_valid, request.scale)
         return Run(ballot, rules, self.within, int(self.min_peak or 1))

@@ -10,18 +10,21 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.field import Field
+from terrazzo.core.relabelling import relabel
 from terrazzo.methods.ballot import Ballot, Binning
-from terrazzo.methods.fsd.run import Run, rules_for
+from terrazzo.methods.fsd.method import FSD
+from terrazzo.methods.fsd.run import Run
 from terrazzo.methods.fsd.state import SPECK, Rules, unpadded
 from terrazzo.methods.fsd.tallies import Tallies
-from terrazzo.regions.components import connected_components
+from terrazzo.regions.coherence import is_unstructured
+from terrazzo.regions.components import connected_components, in_scan_order
 
 if TYPE_CHECKING:
     from scipy.spatial import KDTree
 
 _FINER = 0.62  # of the scale: the overview tests components of 24 pixels, the fewest that are evidence
 _LEAST_WIDEST, _WIDEST_STRIDES = 40, 8  # a window tests what the overview shows too small
-_REACH = 4  # pixels; enough for the tails of a distribution, and for what lies between picked pixels
+_REACH, _WAVES = 4, 12  # pixels; enough for the tails of a distribution, and to mend a ragged boundary
 
 
 class Guide(NamedTuple):
@@ -30,7 +33,7 @@ class Guide(NamedTuple):
     binning: Binning
     rules: Rules
     stride: int
-    shapes: Array  # of the overview's classes, as in `Models`
+    shapes: Array  # of the overview's labels, as in `Models`
     volumes: Array
     bins: "KDTree"  # of the coordinates of the bins that the overview projected
     # A row for each of those bins, and a last one for all others. Both end at the first 0.
@@ -39,12 +42,12 @@ class Guide(NamedTuple):
 
     @property
     def known(self) -> int:
-        """Labels up to this are the overview's classes."""
+        """Labels up to this are the overview's."""
         return len(self.shapes) - 1
 
     @property
     def shared(self) -> int:
-        """Labels up to this mean the same in every window: the classes, then the specks of each round."""
+        """Labels up to this mean the same in every window: the overview's, then the specks of each round."""
         return self.known + int(self.rounds[-1, 0])
 
     @property
@@ -54,43 +57,58 @@ class Guide(NamedTuple):
 
 class Overview(NamedTuple):
     guide: Guide
-    classes: Labels
-    seeds: Labels  # the classes, without the specks that the windows will find for themselves
-    is_grown: Mask  # where the rounds gave the class, and not the work after them
-    tallies: Tallies
+    seeds: Labels  # without the specks that the windows will find for themselves
+    is_grown: Mask  # where the rounds gave the label, and not the work after them
+    classes: Labels  # of each label
+    tallies: Tallies  # of the classes
+    is_unstructured: bool
 
 
-def survey(field: Field, stride: int, binning: Binning, n_valid: int, scale: float) -> Overview:
+def survey(method: FSD, field: Field, stride: int, binning: Binning, n_valid: int, scale: float) -> Overview:
     """Segment a field that shows one pixel of every `stride` x `stride`, of `n_valid` in the raster."""
-    ballot = Ballot.cast(field, binning)
     own_scale = scale if field.is_view else max(scale / stride, _FINER * min(scale, 1))
-    run = Run(ballot, rules_for(binning, int(np.count_nonzero(field.mask)), field.is_view, own_scale))
+    own_rules = method.rules(field, binning, int(np.count_nonzero(field.mask)), own_scale)
+    run = Run(Ballot.cast(field, binning), own_rules)
     for _ in run.rounds():
         pass
-    widest = max(_LEAST_WIDEST, _WIDEST_STRIDES * stride)
-    rules = rules_for(binning, n_valid, field.is_view, scale)._replace(reach=_REACH, widest=widest)
     is_grown, made_in_rounds, history = run.classes > 0, run.models.made[0], run.votes.history
     run.complete()
-    seeds = classes = np.ascontiguousarray(run.classes)
+    if method.joins_regions(field):  # the parts keep their own distributions, which place boundaries better
+        seeds, models, classes = run.joined(scale)
+        classes = in_scan_order(classes)
+    else:
+        seeds, models = np.ascontiguousarray(run.classes), np.arange(run.models.made[0] + 1, dtype=np.int32)
+        classes = models
+    whole, widest = relabel(seeds, classes), max(_LEAST_WIDEST, _WIDEST_STRIDES * stride)
     if not field.is_view:
         specks = connected_components(unpadded(run.canvas.kept, run.shape) == SPECK)[0]
-        is_small = np.bincount(specks[specks > 0], minlength=1) < widest // stride
-        seeds = np.where((specks > 0) & is_small[specks], np.int32(0), classes)
-    is_grown &= (seeds > 0) & (seeds <= made_in_rounds)
-    tallies = Tallies.of(classes, unpadded(run.canvas.bins, run.shape), ballot.histogram)
-    return Overview(_guide(run, history, binning, rules, stride), classes, seeds, is_grown, tallies)
+        seeds[specks > 0] *= np.bincount(specks[specks > 0])[specks[specks > 0]] >= widest // stride
+    rules = method.rules(field, binning, n_valid, scale)._replace(reach=_REACH, waves=_WAVES, widest=widest)
+    return Overview(
+        Guide(
+            binning,
+            rules,
+            stride,
+            run.models.shapes[models],
+            run.models.volumes[models],
+            *_replay(run, history),
+        ),
+        seeds,
+        is_grown & (seeds > 0) & (seeds <= made_in_rounds),
+        classes,
+        Tallies.of(whole, run.bins, run.ballot.histogram),
+        is_unstructured(whole, len(classes)),
+    )
 
 
-def _guide(run: Run, history: Array, binning: Binning, rules: Rules, stride: int) -> Guide:
+def _replay(run: Run, history: Array) -> tuple["KDTree", Array, Array]:
+    """The guide's `bins`, `rounds` and `holders`."""
     from scipy.spatial import KDTree
 
-    models, projected, stamps = run.models, history[:, 0] > 0, np.unique(history)
+    projected, stamps = history[:, 0] > 0, np.unique(history)
     rounds, holders = (
         np.pad(rows[projected], ((0, 1), (0, 0)))
-        for rows in (np.searchsorted(stamps, history), models.owners)
+        for rows in (np.searchsorted(stamps, history), run.models.owners)
     )
     rounds[-1, 0] = len(stamps)
-    shapes, volumes = (column[: models.made[0] + 1].copy() for column in (models.shapes, models.volumes))
-    return Guide(
-        binning, rules, stride, shapes, volumes, KDTree(models.coordinates[projected]), rounds, holders
-    )
+    return KDTree(run.models.coordinates[projected]), rounds, holders

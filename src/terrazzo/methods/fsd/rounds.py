@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from terrazzo.clustering.modes import Search, choose_cluster, find_cluster
+from terrazzo.clustering.modes import Search, choose_cluster, find_cluster, forget_links
 from terrazzo.core.arrays import Array
 from terrazzo.core.heap import heap_item, heap_key, heap_pop, heap_push
 from terrazzo.core.jit import step
@@ -50,6 +50,7 @@ def run_rounds(
         found = find_cluster(votes.counts, votes.neighbours, search, rules.valley, root, votes.retired)  # 3
         cluster, stamp = search.members[:found], search.stamp[0]
         top, distinctness = back_project(canvas, votes, models, search, rules, found)  # 4a, 4b
+        has_evidence = canvas.by_size[0] > 0 or distinctness > 0
         for own in cluster:
             votes.history[own, votes.visits[own]] = stamp
             votes.visits[own] += 1
@@ -58,8 +59,10 @@ def run_rounds(
         added = grow(
             canvas, votes.counts, models, rules.reach, canvas.projected[:top], models.owners[:, :0]
         )  # 5
+        if has_evidence:
+            forget_links(search)  # 6
         work -= top + 1
-        if work < 0:  # step 6 follows from the votes removed
+        if work < 0:
             return Round(root, peak, top, added)
 
 
@@ -118,6 +121,7 @@ def _test_components(
         pixels = canvas.projected[start:stop]
         found = tally_bins(canvas, models, pixels)
         in_mode = 0
+        forget_links(search)
         modal = find_cluster(models.tally, votes.neighbours, search, rules.valley, models.tallied[0], none)
         for own in search.members[:modal]:
             in_mode += models.tally[own]

@@ -9,36 +9,24 @@ from terrazzo.clustering.modes import new_search
 from terrazzo.core import progress
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import step
-from terrazzo.methods.ballot import Ballot, Binning
+from terrazzo.methods.ballot import Ballot
 from terrazzo.methods.fsd.competition import compete
+from terrazzo.methods.fsd.joining import join_alike
 from terrazzo.methods.fsd.remainder import accept_remainder
 from terrazzo.methods.fsd.rounds import Round, run_rounds
 from terrazzo.methods.fsd.state import Canvas, Rules, new_canvas, new_models, new_votes, unpadded
-from terrazzo.regions.components import find_root, join
+from terrazzo.regions.components import connected_components, find_root, join
 
 _WORK_PER_CALL = 2_000_000  # pixels; between calls, progress and Ctrl-C get their turn
-_EVIDENCE_SHARE = 1 / 150
-_LEAST_EVIDENCE, _AMPLE_EVIDENCE = 24, 64  # pixels
-_SPECK_SHARE = 1 / 150_000
-
-
-def rules_for(binning: Binning, n_valid: int, is_view: bool, scale: float) -> Rules:
-    """In a photo the sizes follow the image's, since more pixels show the same things."""
-    evidence = max(_LEAST_EVIDENCE, _EVIDENCE_SHARE * n_valid)
-    outlined, speck = min(evidence, _AMPLE_EVIDENCE), max(1, _SPECK_SHARE * n_valid)
-    sizes = (evidence, max(outlined, speck), speck) if is_view else (outlined, outlined, 1)
-    return Rules(binning.valley, *(max(1, int(size * scale**2)) for size in sizes))
+_NOTHING = np.empty(0, np.int32)  # stands for an array that has served, to free its memory
 
 
 class Run:
     """Modes are taken from `within` a part of feature space, down to a height of `min_peak`."""
 
     def __init__(self, ballot: Ballot, rules: Rules, within: Any = None, min_peak: int = 1) -> None:
-        self.shape, self.rules, self._limits = (
-            ballot.bins.shape,
-            rules,
-            (ballot.bins_within(within), min_peak),
-        )
+        self.ballot, self.shape, self.rules = ballot, ballot.bins.shape, rules
+        self._limits = ballot.bins_within(within), min_peak
         self.canvas = new_canvas(ballot, rules)
         self.votes = new_votes(ballot.histogram, self.canvas)
         self.models = new_models(ballot.histogram.coordinates, ballot.binning, len(self.votes.voters) // 64)
@@ -59,7 +47,22 @@ class Run:
         progress.report("settling boundaries")
         accept_remainder(self.canvas, self.votes, self.models, self._search, self.rules)
         del self.votes  # to make room for the regions
-        compete(self.canvas, self.models, self.shape, self.rules.evidence // 2, self.rules.reach)
+        compete(self.canvas, self.models, self.shape, self.rules.evidence // 2, self.rules.waves)
+        self.canvas = self.canvas._replace(spare=_NOTHING)
+
+    def joined(self, scale: float) -> tuple[Labels, Labels, Labels]:
+        """The regions, the class of each, and its class once like neighbours are joined.
+
+        They take the place of `classes`.
+        """
+        regions, classes = connected_components(self.classes)
+        self.canvas = self.canvas._replace(labels=_NOTHING)
+        field, _, histogram, _ = self.ballot
+        return regions, classes, join_alike(field, histogram, self.bins, regions, classes, scale)
+
+    @property
+    def bins(self) -> Labels:
+        return unpadded(self.canvas.bins, self.shape)
 
     @property
     def classes(self) -> Labels:

@@ -24,8 +24,9 @@ class Rules(NamedTuple):
     evidence: int  # pixels that a component needs before it is tested
     outlined: int  # pixels that it needs if a sharp edge surrounds it
     speck: int  # pixels that a component needs to stand as distinct from its surroundings
-    # A window of a raster must decide only what it sees whole, as its neighbours then do too.
     reach: int = UNLIMITED  # steps of growth
+    # A window of a raster must decide only what it sees whole, as its neighbours then do too.
+    waves: int = UNLIMITED  # of moving boundaries
     widest: int = UNLIMITED  # pixels across a component that no sharp edge surrounds
 
 
@@ -97,7 +98,7 @@ def new_canvas(ballot: Ballot, rules: Rules) -> Canvas:
     flat = padded(bins if field.uncertain is None else np.where(field.uncertain, -bins, bins))
     strides = np.cumprod([1, *(size + 2 for size in bins.shape[:0:-1])])
     spacing = field.spacing or (1.0,) * bins.ndim
-    most = bins.size // rules.outlined + 1
+    most = bins.size // min(rules.evidence, rules.outlined) + 1
     return Canvas(
         bins=flat,
         labels=np.zeros(flat.size, np.int32),

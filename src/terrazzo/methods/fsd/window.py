@@ -45,7 +45,7 @@ def label_window(field: Field, guide: Guide, seeds: Seeds, core: tuple[slice, ..
     else:
         pools = _find_small_regions(canvas, models, ballot.histogram, guide, seeds)
         np.copyto(labels, _enlarged(seeds, shape), where=_eroded(labels == 0, _DEPTH) & field.mask)
-    compete(canvas, models, shape, min(rules.outlined // 2, rules.widest**2 // 4), 3 * rules.reach)
+    compete(canvas, models, shape, min(rules.outlined // 2, rules.widest**2 // 4), rules.waves)
     numbers = np.arange(models.made[0] + 1, dtype=np.int32)
     numbers[guide.known + 1 :] += guide.shared - guide.known
     numbers[list(pools)] = guide.known + np.array(list(pools.values()))

@@ -19,7 +19,7 @@ from terrazzo.methods.fsd.overview import Guide, Overview, survey
 from terrazzo.methods.fsd.tallies import Tallies
 from terrazzo.methods.fsd.window import Seeds, label_window
 from terrazzo.regions.adjacency import NO_EDGES, find_edges
-from terrazzo.regions.coherence import are_scattered, count_pairs, is_unstructured
+from terrazzo.regions.coherence import are_scattered, count_pairs
 from terrazzo.regions.components import connected_components, merged_groups
 from terrazzo.regions.merging import Nodes, measure_nodes
 from terrazzo.tiled import grid
@@ -29,6 +29,7 @@ from terrazzo.tiled.methods.counts import conformed_on_blocks, merges_regions, u
 from terrazzo.tiled.stitching import Graph, Pieces, Rim, cut_out, plain_faces, same_class, same_region, stitch
 
 _LEAST_STRIDE = 3
+_PHOTO_SHARE = 1 / 8  # a photo's overview can be smaller, since more pixels would show the same things
 
 Lines = tuple[Array, ...]  # the rows and the columns that the overview shows
 
@@ -36,11 +37,12 @@ Lines = tuple[Array, ...]  # the rows and the columns that the overview shows
 def cluster_blocks(
     fields: Fields, method: FSD, request: Request, spooled: bool
 ) -> tuple[BlockPartition, dict[str, Any]]:
-    stride = max(_LEAST_STRIDE, math.ceil(math.sqrt(math.prod(fields.shape) / grid.LARGEST_WHOLE)))
+    most = grid.LARGEST_WHOLE * (_PHOTO_SHARE if fields.example.is_view else 1)
+    stride = max(_LEAST_STRIDE, math.ceil(math.sqrt(math.prod(fields.shape) / most)))
     lines = _pick_lines(fields.shape, stride, request.seed)
     field, sample = _gather(fields, lines)
     binning = method.binning(field, sample, request.scale)
-    overview = survey(field, stride, binning, fields.n_valid, request.scale)
+    overview = survey(method, field, stride, binning, fields.n_valid, request.scale)
     chosen = binning.chosen(field) | {"overview_stride": stride}
     is_conformed = merges_regions(request) or bool(request.n_classes)
     items = [_seeds_around(block, overview, lines, fields.shape) for block in grid.blocks_of(fields.shape)]
@@ -58,7 +60,7 @@ def cluster_blocks(
 def _is_scattered(partition: BlockPartition, overview: Overview) -> bool:
     """As `is_scattered`. The blocks are read again only if the overview shows no structure."""
     count = partition.n_classes + 1
-    if count <= 2 or not is_unstructured(overview.classes, len(overview.guide.shapes)):
+    if count <= 2 or not overview.is_unstructured:
         return False
     pairs = np.zeros((2, count))
     for block in partition.classes:
@@ -158,6 +160,7 @@ def _classes(graph: Graph, overview: Overview) -> Labels:
             parts.append(tallies._replace(labels=nodes[tallies.labels]))
     groups = merged_groups(np.concatenate(links), len(graph.keys))
     labels = np.where(graph.keys > guide.shared, guide.shared + groups, graph.keys)
+    labels[labels <= guide.known] = overview.classes[labels[labels <= guide.known]]
     parts = [overview.tallies, *(part._replace(labels=labels[part.labels]) for part in parts)]
     return Tallies(*map(np.concatenate, zip(*parts, strict=True))).classify(guide.known, guide.binning)[
         labels
