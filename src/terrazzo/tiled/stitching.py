@@ -112,12 +112,12 @@ def same_region(before: Rim, after: Rim) -> Mask:
         & (after.keys == after.beyond)
         & (np.minimum(before.keys, after.keys) > 0)
     )
-    both = np.stack([before.keys[crossed], after.keys[crossed]])
-    pairs, inverse, faces = np.unique(both, axis=1, return_inverse=True, return_counts=True)
+    both = before.keys[crossed].astype(np.int64) << 32 | after.keys[crossed]
+    pairs, inverse, faces = np.unique(both, return_inverse=True, return_counts=True)
     order, votes = np.argsort(-faces, kind="stable"), np.zeros(len(faces), int)
-    for keys in pairs:
+    for keys in np.divmod(pairs, 1 << 32):
         votes[order[np.unique(keys[order], return_index=True)[1]]] += 1
-    crossed[crossed] = (votes == 2)[inverse.ravel()]
+    crossed[crossed] = (votes == 2)[inverse]
     return np.asarray(crossed)
 
 
