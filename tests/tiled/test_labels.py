@@ -100,6 +100,11 @@ def test_an_object_too_small_for_the_sample_is_found(assert_same, options):
     assert result.n_regions == tz.segment(image[100:200, 150:250], **options).n_regions
 
 
+def test_more_classes_than_a_raster_has_need_no_more_memory():
+    halves = np.arange(300) // 150 * np.ones((200, 1))
+    assert tz.segment(halves, n_classes=3, tile_size=200, memory="1MB").n_classes == 2
+
+
 def test_no_valid_pixel():
     result = tz.segment(da.full((200, 200), np.nan))
     assert (result.n_regions, int(result.regions.max()), len(result.table())) == (0, 0, 0)

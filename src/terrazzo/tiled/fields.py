@@ -23,6 +23,7 @@ from terrazzo.tiled.runner import Runner
 from terrazzo.tiled.survey import Survey
 
 _PATCHES, _PATCH, _GAP = 192, 64, 16  # of the mosaic; the gap is wider than the hierarchy's filters reach
+_PATCHES_A_TASK = 12  # a cluster's worker opens the raster for each task
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,13 +146,22 @@ class Fields:
             (slice(top, top + rows), slice(0, columns))
             for top, (rows, columns) in zip(tops, map(shape_of, patches), strict=True)
         ]
-        fields = self.runner.map("learning", self.encoding.field, patches)
+        batches = [
+            patches[first : first + _PATCHES_A_TASK] for first in range(0, len(patches), _PATCHES_A_TASK)
+        ]
+        fields = itertools.chain.from_iterable(
+            self.runner.map("learning", partial(_fields_of, self.encoding), batches)
+        )
         return _assembled((slice(0, tops.stop), slice(0, _PATCH)), slots, fields)
 
 
 def survey_of(source: Source, feature: Feature, seed: int, runner: Runner) -> Survey:
     """Of the values that the feature is fitted to."""
     return Survey(source, runner, seed, partial(_prepared, source, feature))
+
+
+def _fields_of(encoding: Encoding, windows: list[Window]) -> list[Field]:
+    return list(map(encoding.field, windows))
 
 
 def _prepared(source: Source, feature: Feature, window: Window) -> tuple[Array, Mask]:

@@ -65,14 +65,14 @@ def grow_tree(
     rules = Rules.learn(fields, method, request.seed)
     context = rules.context
     floor, wanted = floor_for(context, request), max(request.n_regions or 0, request.n_classes or 0)
-    for _ in range(_ATTEMPTS):
+    for attempt in range(1, _ATTEMPTS + 1):
         work = partial(_grow_block, fields.encoding, fields.n_valid, rules, floor)
         coarsen = partial(_groups_below, floor, partial(price, Weights(), context))
         graph = stitch(fields, work, same_region, spooled, coarsen=coarsen)
-        if (count := len(graph.keys) - 1) >= wanted:
+        if (count := len(graph.keys) - 1) >= wanted or attempt == _ATTEMPTS:
             break
         floor -= HEADROOM + math.log2(wanted / count)  # each level down about doubles the regions
-    else:
+    if count < (request.n_regions or 0):  # classes that are still lacking come from the pixels
         return None
     merges, own = merge_all(graph.nodes, graph.edges, context), np.arange(count + 1, dtype=np.int32)
     return BlockTree.of(graph, merges, own, rules.scene, context, floor), rules.chosen | {"leaves": count}
