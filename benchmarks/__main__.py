@@ -18,6 +18,7 @@ NAMES = [
     "tiles",
     "sweep",
     "vectors",
+    "startup",
 ]
 
 for name in sys.argv[1:] or NAMES:

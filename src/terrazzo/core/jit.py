@@ -11,7 +11,7 @@ from numba.core.registry import CPUDispatcher
 
 from terrazzo.core.kernel_cache import KernelCache
 from terrazzo.core.lazy import cached_property
-from terrazzo.core.threads import off_main_thread, stop_if_abandoned
+from terrazzo.core.threads import call_apart, stop_if_abandoned
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -54,7 +54,7 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
     def _compile_for_args(self, *arguments: Any) -> Any:
         # Inside Numba, Ctrl-C can be swallowed by a callback from LLVM, or leave the compiler half set up.
-        return off_main_thread(super()._compile_for_args, *arguments)
+        return call_apart(super()._compile_for_args, *arguments)
 
 
 class _Inlined(_Kernel):

@@ -18,6 +18,7 @@ Other = TypeVar("Other")
 
 _SPAN_SIZE = 40_000  # elements: enough to repay a hand-over to a thread, few enough to stay in cache
 _forked = False
+_GLANCE = 0.05  # seconds
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
@@ -106,16 +107,16 @@ def _helpers(function: Callable[[], Result], most: int) -> Iterator[list[Future[
         raise
 
 
-def off_main_thread(function: Callable[..., Result], *arguments: Any) -> Result:
-    """Call a function where no signal handler runs. Ctrl-C ends the wait at once, and abandons the call."""
-    if threading.current_thread() is not threading.main_thread():
-        return function(*arguments)
+def call_apart(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a function on a thread of its own, where no signal lands. Ctrl-C abandons it without waiting."""
     abandoned, pool = threading.Event(), ThreadPoolExecutor(1, thread_name_prefix="terrazzo")
     try:
         try:
             call = pool.submit(_assist, abandoned, function, *arguments)
-        except RuntimeError:
+        except RuntimeError:  # as in `map_threads`
             return function(*arguments)
+        while not wait([call], _GLANCE).done:
+            stop_if_abandoned()
         return call.result()
     finally:
         abandoned.set()
