@@ -136,18 +136,18 @@ class Segmentation:
 
     def table(self) -> Any:
         """A pandas DataFrame of each region's class, size, place, outline and band values."""
-        return require("pandas", "tables").DataFrame(region_table(self.image, self.partition, self.feature))
+        return _frame(region_table(self.image, self.partition, self.feature))
 
     def class_table(self) -> Any:
         """The same as `table`, for each class that occurs."""
-        return require("pandas", "tables").DataFrame(class_table(self.image, self.partition, self.feature))
+        return _frame(class_table(self.image, self.partition, self.feature))
 
     def planes(self) -> Any:
         """A pandas DataFrame of each region's plane and residual. For range data."""
         if not isinstance(self.feature, Range | Slopes):
             raise InputError("planes are fitted to range data; segment with features='range'")
         columns = self.feature.region_columns(self.image, self.partition)
-        return require("pandas", "tables").DataFrame({"region": np.arange(1, self.n_regions + 1)} | columns)
+        return _frame({"region": np.arange(1, self.n_regions + 1)} | columns)
 
     def motions(self) -> Any:
         """A pandas DataFrame of the affine motion of each class that occurs. For optic flow."""
@@ -155,12 +155,11 @@ class Segmentation:
             raise InputError("motions are fitted to optic flow; segment with features='flow'")
         columns = self.feature.class_columns(self.image, self.partition)
         classes = np.unique(self.partition.region_classes[1:])
-        return require("pandas", "tables").DataFrame({"class": classes} | columns)
+        return _frame({"class": classes} | columns)
 
     def spectra(self) -> Any:
         """A pandas DataFrame with a row for each band, holding every class's mean and deviation."""
-        pandas = require("pandas", "tables")
-        return pandas.DataFrame(spectra_table(self.image, class_table(self.image, self.partition)))
+        return _frame(spectra_table(self.image, class_table(self.image, self.partition)))
 
     def to_xarray(self) -> Any:
         """An xarray Dataset of `regions` and `classes`.
@@ -226,3 +225,7 @@ class Segmentation:
     def __repr__(self) -> str:
         size = " x ".join(map(str, self.image.shape))
         return f"<Segmentation of {size}: {self.n_regions} region(s), {self.n_classes} class(es)>"
+
+
+def _frame(columns: Mapping[str, Any]) -> Any:
+    return require("pandas", "tables").DataFrame(columns)

@@ -1,7 +1,10 @@
 """The command. Its modules import the library only as they run, which keeps `--help` instant."""
 
+import atexit
+import os
 import signal
 import sys
+import threading
 from typing import Any
 
 import click
@@ -52,4 +55,16 @@ def main() -> None:
     """Run the command as a program."""
     # A scheduler's SIGTERM then unwinds as Ctrl-C does, and leaves no half-written file.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    command()
+    try:
+        command()
+    except SystemExit as stop:
+        if stop.code and any(thread.name.startswith("terrazzo-apart") for thread in threading.enumerate()):
+            _exit_without_threads(stop.code)
+        raise
+
+
+def _exit_without_threads(status: Any) -> None:
+    """Clean up and go, since an abandoned compiler can take two seconds to notice."""
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    os._exit(status)

@@ -8,6 +8,7 @@ import click
 
 from terrazzo.cli import printing
 from terrazzo.cli import spectral_options as shared
+from terrazzo.cli.options import PATH, folder_option, overwrite_option, workers_option
 from terrazzo.cli.read_options import read_options
 from terrazzo.core.errors import ReadError, TerrazzoError
 
@@ -19,12 +20,10 @@ from terrazzo.core.errors import ReadError, TerrazzoError
         "compare scenes/ truths/ -o few --features rgb,nesp --methods kmeans",
     ),
 )
-@click.argument("scenes", type=shared.PATH)
-@click.argument("truths", type=shared.PATH)
-@click.option(
-    "-o", "--output", "folder", metavar="DIR", required=True, type=shared.PATH, help="Where to write."
-)
-@click.option("--overwrite", is_flag=True, help="Replace an earlier result there.")
+@click.argument("scenes", type=PATH)
+@click.argument("truths", type=PATH)
+@folder_option
+@overwrite_option
 @click.option("--features", metavar="LIST", help="Such as rgb,lab,nesp; by default every one of the paper.")
 @click.option("--methods", metavar="LIST", default="kmeans,spectral", help="By default kmeans,spectral.")
 @click.option(
@@ -36,7 +35,7 @@ from terrazzo.core.errors import ReadError, TerrazzoError
 @click.option("--ignore", type=int, metavar="LABEL", help="Leave out pixels with this true label, such as 0.")
 @click.option("--truth-variable", metavar="NAME", help="The truth's array, in a file that holds several.")
 @read_options
-@click.option("--workers", type=int, metavar="N", help="Threads; by default, one for each core.")
+@workers_option
 @click.option("--seed", type=int, default=0, metavar="N", help="The seed of all sampling.")
 @printing.quiet_option
 @printing.json_option

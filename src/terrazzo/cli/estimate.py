@@ -7,6 +7,7 @@ import click
 
 from terrazzo.cli import printing
 from terrazzo.cli import spectral_options as shared
+from terrazzo.cli.options import PATH, overwrite_option
 from terrazzo.cli.read_options import read_options
 
 _USUAL_BANDS = 31
@@ -19,9 +20,9 @@ _USUAL_BANDS = 31
         "estimate photo.jpg -o estimated.tif --estimator root-polynomial",
     ),
 )
-@click.argument("inputs", metavar="IMAGE...", nargs=-1, required=True, type=shared.PATH)
-@click.option("-o", "--output", metavar="FILE", required=True, type=shared.PATH, help=".tif, .hdr or .npz.")
-@click.option("--overwrite", is_flag=True, help="Replace an earlier file there.")
+@click.argument("inputs", metavar="IMAGE...", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", metavar="FILE", required=True, type=PATH, help=".tif, .hdr or .npz.")
+@overwrite_option
 @shared.camera_options("srgb, for ordinary photos")
 @shared.estimator_options
 @click.option("--n-training", type=int, metavar="N", help="Learn from only so many representative samples.")

@@ -6,10 +6,9 @@ from typing import Any
 import click
 
 from terrazzo.cli import printing
+from terrazzo.cli.options import PATH, those_given
 from terrazzo.core.errors import InputError
 from terrazzo.core.progress import report
-
-_PATH = click.Path(path_type=Path)
 
 
 @click.command(
@@ -18,8 +17,8 @@ _PATH = click.Path(path_type=Path)
         "evaluate labels.png truth.png", "evaluate labels.png truth.png --ignore 0 --json"
     ),
 )
-@click.argument("result", type=_PATH)
-@click.argument("truths", metavar="TRUTH...", nargs=-1, required=True, type=_PATH)
+@click.argument("result", type=PATH)
+@click.argument("truths", metavar="TRUTH...", nargs=-1, required=True, type=PATH)
 @click.option("--classes", is_flag=True, help="Score a saved result's classes, not its regions.")
 @click.option("--ignore", type=int, metavar="LABEL", help="Leave out pixels with this true label, such as 0.")
 @click.option("--variable", metavar="NAME", help="The truth's array, in a file that holds several.")
@@ -49,7 +48,7 @@ def evaluate(
     from terrazzo.io.labels import read_labels, read_one_labelling
     from terrazzo.io.pairing import pair_up
 
-    given = {name: value for name, value in options.items() if value is not None}
+    given = those_given(options)
     pairs, spare = pair_up(result, truths, "classes" if classes else "regions")
     scores: list[metrics.Scores] = []
     with printing.progress():

@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from terrazzo.cli import printing
+from terrazzo.cli.options import PATH
 from terrazzo.cli.read_options import read_keywords, read_options
 from terrazzo.core.errors import ReadError, TerrazzoError
 
 
 @click.command(epilog=printing.examples("info scene.tif", "info cube.hdr --bands 450-900nm --json"))
-@click.argument("inputs", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("inputs", nargs=-1, required=True, type=PATH)
 @read_options
 @printing.json_option
 def info(inputs: tuple[Path, ...], stack: bool, **options: Any) -> None:

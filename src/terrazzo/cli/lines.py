@@ -7,9 +7,8 @@ import click
 
 from terrazzo.cli import printing
 from terrazzo.cli.completion import feature_names
+from terrazzo.cli.options import PATH, folder_option, overwrite_option, those_given, workers_option
 from terrazzo.cli.read_options import read_keywords, read_options
-
-_PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command(
@@ -18,9 +17,9 @@ _PATH = click.Path(path_type=Path, readable=False)
         "lines street.jpg -o out", "lines street.jpg -o long --min-length 40 --features colour"
     ),
 )
-@click.argument("inputs", metavar="INPUT", nargs=-1, required=True, type=_PATH)
-@click.option("-o", "--output", "folder", metavar="DIR", required=True, type=_PATH, help="Where to write.")
-@click.option("--overwrite", is_flag=True, help="Replace an earlier result there.")
+@click.argument("inputs", metavar="INPUT", nargs=-1, required=True, type=PATH)
+@folder_option
+@overwrite_option
 @click.option(
     "--features",
     metavar="NAME",
@@ -29,9 +28,9 @@ _PATH = click.Path(path_type=Path, readable=False)
 )
 @click.option("--min-length", type=float, metavar="PIXELS", help="The shortest segment; 8 by default.")
 @click.option("--sensitivity", type=float, metavar="S", help="1 by default; larger finds fainter lines.")
-@click.option("--mask", type=_PATH, metavar="FILE", help="Look only where this image is not zero.")
+@click.option("--mask", type=PATH, metavar="FILE", help="Look only where this image is not zero.")
 @read_options
-@click.option("--workers", type=int, metavar="N", help="Threads; by default, one for each core.")
+@workers_option
 @printing.quiet_option
 @printing.json_option
 def lines(
@@ -53,7 +52,7 @@ def lines(
     if mask is not None:
         image = image.restricted(read_one_labelling(mask))
         image.files = (*image.files, mask)  # an input, which is never overwritten
-    given = {name: value for name, value in options.items() if value is not None}
+    given = those_given(options)
     with printing.progress():
         found = line_segments.lines(image, **given)
     found.save(folder, overwrite=overwrite)

@@ -1,10 +1,11 @@
 """The options that say how an input is read, shared by every command that reads one."""
 
 from collections.abc import Callable, MutableMapping
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from terrazzo.cli.options import PATH
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -48,8 +49,8 @@ _OPTIONS = (
     click.option(
         "--crop", metavar="X,Y,W,H", callback=_parse_crop, help="Read only this rectangle of pixels."
     ),
-    click.option("--white", type=click.Path(path_type=Path), help="White reference, for reflectance."),
-    click.option("--dark", type=click.Path(path_type=Path), help="Dark reference, subtracted first."),
+    click.option("--white", type=PATH, help="White reference, for reflectance."),
+    click.option("--dark", type=PATH, help="Dark reference, subtracted first."),
     click.option("--icc/--no-icc", default=True, help="Convert colours to sRGB by the file's ICC profile."),
 )
 

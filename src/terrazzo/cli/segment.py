@@ -8,14 +8,13 @@ import click
 
 from terrazzo.cli import printing
 from terrazzo.cli.completion import feature_names, method_names
+from terrazzo.cli.options import PATH, folder_option, overwrite_option, those_given, workers_option
 from terrazzo.cli.read_options import read_keywords, read_options
 from terrazzo.cli.repeating import repeater
 from terrazzo.cli.settings import method_with, range_with
 
 if TYPE_CHECKING:
     from terrazzo.batch import Outcome
-
-_PATH = click.Path(path_type=Path, readable=False)
 
 
 @click.command(
@@ -27,9 +26,9 @@ _PATH = click.Path(path_type=Path, readable=False)
         "segment monday/ -o week --method fsd --set bin_size=4",
     ),
 )
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=_PATH)
-@click.option("-o", "--output", "folder", metavar="DIR", required=True, type=_PATH, help="Where to write.")
-@click.option("--overwrite", is_flag=True, help="Replace an earlier result there.")
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+@folder_option
+@overwrite_option
 @click.option(
     "--method",
     metavar="NAME",
@@ -53,14 +52,14 @@ _PATH = click.Path(path_type=Path, readable=False)
     "--intrinsics", metavar="FX,FY,CX,CY", help="The camera of a depth map, in pixels; implies range."
 )
 @click.option(
-    "--next-frame", type=_PATH, metavar="FILE", help="Segment the optic flow from INPUT to this frame."
+    "--next-frame", type=PATH, metavar="FILE", help="Segment the optic flow from INPUT to this frame."
 )
 @click.option("--quantise", is_flag=True, help="Flatten the features by mean shift first.")
 @click.option("--n-classes", type=int, metavar="N", help="Exactly so many classes.")
 @click.option("--n-regions", type=int, metavar="N", help="Exactly so many regions.")
 @click.option("--scale", type=float, metavar="S", help="1 by default; larger is coarser.")
 @click.option("--min-size", type=int, metavar="PIXELS", help="The smallest region.")
-@click.option("--mask", type=_PATH, metavar="FILE", help="Segment only where this image is not zero.")
+@click.option("--mask", type=PATH, metavar="FILE", help="Segment only where this image is not zero.")
 @read_options
 @click.option("--report", is_flag=True, help="Also write report.html, to explore the result and tune it.")
 @click.option("--polygons", is_flag=True, help="Also write regions.gpkg.")
@@ -75,10 +74,10 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option(
     "--labels", metavar="FORMAT", help="Of the labels: tif (the default), png, envi, nifti, npy or zarr."
 )
-@click.option("--model", type=_PATH, metavar="FILE", help="Apply a saved model, keeping its class numbers.")
-@click.option("--save-model", type=_PATH, metavar="FILE", help="Save the fitted model here.")
+@click.option("--model", type=PATH, metavar="FILE", help="Apply a saved model, keeping its class numbers.")
+@click.option("--save-model", type=PATH, metavar="FILE", help="Save the fitted model here.")
 @click.option("--separately", is_flag=True, help="Segment each input on its own, with no shared classes.")
-@click.option("--workers", type=int, metavar="N", help="Threads; by default, one for each core.")
+@workers_option
 @click.option(
     "--memory", metavar="SIZE", help="Work in tiles if the input will not fit in this, such as 2GB."
 )
@@ -106,8 +105,7 @@ def segment(
     from terrazzo.io.writing.outputs import Outputs
 
     reading = read_keywords(options)
-    # Only what the user gave goes on, so that each default lives in the library alone.
-    given = {name: value for name, value in options.items() if value is not None}
+    given = those_given(options)
     outputs = Outputs(**{f.name: given.pop(f.name) for f in dataclasses.fields(Outputs) if f.name in given})
     if settings:
         given["method"] = method_with(given.get("method"), settings)

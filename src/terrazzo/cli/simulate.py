@@ -7,6 +7,7 @@ import click
 
 from terrazzo.cli import printing
 from terrazzo.cli import spectral_options as shared
+from terrazzo.cli.options import PATH, overwrite_option
 from terrazzo.cli.read_options import read_options
 
 
@@ -16,11 +17,9 @@ from terrazzo.cli.read_options import read_options
         "simulate cube.hdr -o picture.png", "simulate cube.hdr -o raw.tif --illuminant A --noise 0.01"
     ),
 )
-@click.argument("inputs", metavar="CUBE...", nargs=-1, required=True, type=shared.PATH)
-@click.option(
-    "-o", "--output", metavar="FILE", required=True, type=shared.PATH, help=".tif, .hdr, .npz or .png."
-)
-@click.option("--overwrite", is_flag=True, help="Replace an earlier file there.")
+@click.argument("inputs", metavar="CUBE...", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", metavar="FILE", required=True, type=PATH, help=".tif, .hdr, .npz or .png.")
+@overwrite_option
 @shared.camera_options("nikon, or srgb for a PNG")
 @shared.wavelengths_option("Of the cube's bands, in nm, if it does not hold them.")
 @click.option("--white-level", type=float, metavar="VALUE", help="The cube's value for a perfect white.")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from terrazzo.cli import printing
+from terrazzo.cli.options import PATH
 from terrazzo.cli.read_options import Command, read_keywords
 
 if TYPE_CHECKING:
     from terrazzo.core.image import Image
 
-PATH = click.Path(path_type=Path, readable=False)
 _MOST_BANDS = 10_000
 
 Grid = Callable[[int], list[float]]  # from a number of bands to their wavelengths

@@ -109,7 +109,7 @@ def _helpers(function: Callable[[], Result], most: int) -> Iterator[list[Future[
 
 def call_apart(function: Callable[..., Result], *arguments: Any) -> Result:
     """Call a function on a thread of its own, where no signal lands. Ctrl-C abandons it without waiting."""
-    abandoned, pool = threading.Event(), ThreadPoolExecutor(1, thread_name_prefix="terrazzo")
+    abandoned, pool = threading.Event(), ThreadPoolExecutor(1, thread_name_prefix="terrazzo-apart")
     try:
         try:
             call = pool.submit(_assist, abandoned, function, *arguments)
