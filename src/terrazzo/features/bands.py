@@ -21,6 +21,7 @@ from terrazzo.features.base import Encoder, Feature, encode_pixels
 f32 = np.float32
 _SHAPES = 7
 _BLOCK = 128
+_MOST_PAIRS = 2048
 _FARTHEST = 1000.0  # spreads; outliers beyond this are all alike
 _DEEPEST_BLACK = 4.0  # spreads below a band's darkest value; a zero further off is an offset, not black
 _DUSK = 0.02  # of the mean brightness; the shapes of darker pixels are mostly noise, and fade
@@ -45,16 +46,14 @@ class Bands(Feature):
             return Affine.spanning(sample, np.eye(len(varying))[[varying.argmax()]])
         black, gains = _black_of(sample), varying / np.where(varying, sample.spread, 1)
         noise = np.maximum(sample.noise * gains, _LEAST_NOISE)
-        pixels, runs = (
-            ((part - black) * gains).clip(-_FARTHEST, _FARTHEST) for part in (sample.pixels, sample.runs)
-        )
+        pixels, pairs = (_in_spreads(part, black, gains) for part in (sample.pixels, _neighbours(sample)))
         usual = np.maximum(pixels.clip(-1, _DEEPEST_BLACK + 2).mean(axis=0), 0.05 * varying)
         meter = _light_meter(usual, noise)
-        steps = np.stack([pixels, pixels])[:, :1] if len(runs) == 0 else np.moveaxis(runs[:, 1:3], 1, 0)
-        (shapes, light), (near_shapes, near_light) = (_split(part, usual, meter) for part in (pixels, steps))
-        axes, ratios = _clearest_axes(shapes, near_shapes[1] - near_shapes[0], noise, int(varying.sum()) - 1)
+        (shapes, light), near = (_split(part, usual, meter) for part in (pixels, pairs))
+        shape_steps, light_steps = (part[:, 1] - part[:, 0] for part in near)
+        axes, ratios = _clearest_axes(shapes, shape_steps, noise, int(varying.sum()) - 1)
         sensor_noise = float(np.linalg.norm(meter * noise)) / (np.log(2) * (1 + _TOE))
-        light_gain = _brightness_gain(light, near_light[1] - near_light[0], sensor_noise, ratios[0])
+        light_gain = _brightness_gain(light, light_steps, sensor_noise, ratios[0])
         light_gain *= max(_deviation(shapes @ axes[0]), _FADED)
         outputs = np.column_stack([shapes @ axes.T, light * light_gain])
         spreads = Sample(outputs, sample.runs).spread
@@ -76,6 +75,19 @@ def _black_of(sample: Sample) -> Array:
     return np.asarray(np.clip(0, darkest - _DEEPEST_BLACK * sample.spread, darkest + 3 * sample.noise))
 
 
+def _neighbours(sample: Sample) -> Array:
+    """(n, 2, bands) pixels that lie side by side; or one pixel twice, if the sample has none."""
+    if len(sample.runs) == 0:
+        return sample.pixels[None, [0, 0]]
+    return sample.runs[:: -(-len(sample.runs) // _MOST_PAIRS), 1:3]
+
+
+def _in_spreads(values: Array, black: Array, gains: Array) -> Array:
+    scaled: Array = values - black
+    scaled *= gains
+    return scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
+
+
 def _light_meter(usual: Array, noise: Array) -> Array:
     """Weights that give a pixel's brightness, 1 for the usual spectrum. Noisy bands hardly count."""
     weights = (usual > 0) / (noise**2 + np.median(noise) ** 2)
@@ -86,14 +98,19 @@ def _split(spectra: Array, usual: Array, meter: Array) -> tuple[Array, Array]:
     """How each spectrum departs from the usual one at its brightness, and the log of that brightness."""
     light = spectra @ meter
     divisor = np.sqrt(np.maximum(light, 0) ** 2 + _DUSK**2)
-    return (spectra - light[..., None] * usual) / divisor[..., None], np.log2(np.maximum(light, 0) + _TOE)
+    shapes = light[..., None] * -usual
+    shapes += spectra
+    shapes /= divisor[..., None]
+    return shapes, np.log2(np.maximum(light, 0) + _TOE)
 
 
 def _shortened(rows: Array) -> Array:
-    """The rows, with the longest hundredth drawn in, so that hot pixels decide nothing."""
+    """The rows, with the longest hundredth drawn in, in place, so that hot pixels decide nothing."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     longest = 2 * np.quantile(lengths, 0.99)
-    return np.asarray(rows * (longest / np.maximum(lengths, longest))[:, None]) if longest > 0 else rows
+    wild = (lengths > longest) & (longest > 0)
+    rows[wild] *= (longest / lengths[wild])[:, None]
+    return rows
 
 
 def _deviation(values: Array) -> float:
@@ -106,12 +123,14 @@ def _clearest_axes(shapes: Array, steps: Array, noise: Array, most: int) -> tupl
     Whitening by the whole covariance of the noise would promote whatever is faint but smooth, such as haze.
     """
     steps = _shortened(steps)
-    jitter = steps.T @ steps / (2 * len(steps)) + np.diag(_LEAST_NOISE**2 + 0.01 * noise**2)
-    weights = np.diag(jitter) ** -0.5
-    variances, axes = np.linalg.eigh(np.cov(_shortened(shapes * weights).T, bias=True))
+    floor = _LEAST_NOISE**2 + 0.01 * noise**2
+    weights = (np.einsum("ij,ij->j", steps, steps) / (2 * len(steps)) + floor) ** -0.5
+    whitened = _shortened(shapes * weights)
+    whitened -= whitened.mean(axis=0)
+    variances, axes = np.linalg.eigh(whitened.T @ whitened / len(whitened))
     count = min(most, _SHAPES)
     axes = axes.T[::-1][:count] * weights
-    ratios = variances[::-1][:count] / np.einsum("ij,ij->i", axes @ jitter, axes)
+    ratios = variances[::-1][:count] / (np.mean((steps @ axes.T) ** 2, axis=0) / 2 + axes**2 @ floor)
     signs = np.sign(np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1))
     # Directions that hold only noise are faded, but kept for things too rare to be in the sample.
     return axes * signs * np.maximum(1 - 1 / np.maximum(ratios, 1), _FADED)[:, None], ratios

@@ -25,6 +25,7 @@ _MOTTLED = 14.0**2  # a variance beyond this is a pattern, which excuses no larg
 _GAP = 30.0  # the squared distance, in variances of regions around their class, that is a gap between kinds
 _WIDEST = 0.25  # of the variance between all regions: the squared distance that always parts classes
 _RUNG = 0.5
+_STRAY = 3  # pixels; a smaller leaf is noise to its region
 _FEW_PIXELS = 50  # the variance of fewer is not believed to be below the noise's
 _DRIFT, _CHANCE_DRIFT = 2.5, 0.04  # a plane shows shading if it drifts so many times more than most do
 _REACH = 30.0  # of that drift: the differences between distant regions that shading may explain
@@ -45,7 +46,7 @@ def classes_of_regions(regions: Labels, leaves: Nodes, edges: Edges, groups: Lab
     """The class of each region number, where `groups` is the region of each leaf."""
     if groups.max() == 1:
         return np.arange(2, dtype=np.int32)
-    areas = Areas.of(leaves, groups, has_texture(scene))
+    areas = Areas.of(_without_strays(leaves, groups), groups, has_texture(scene))
     gains, kept = _shading_gains(regions, areas, scene)
     unshaded = areas._replace(means=areas.means * gains, variances=areas.variances * kept)
     points = unshaded.points()
@@ -67,6 +68,13 @@ def classes_of_regions(regions: Labels, leaves: Nodes, edges: Edges, groups: Lab
         if wider <= 1.2 * limits.tolerance + FLAT:
             return in_scan_order(np.insert(without_blends(areas, classes), 0, 0))
         limits = limits._replace(tolerance=wider)
+
+
+def _without_strays(leaves: Nodes, groups: Labels) -> Nodes:
+    """One hot pixel would otherwise set the variance, and so the class, of the region that swallowed it."""
+    sizes = leaves.moments[:, SIZE]
+    has_body = np.bincount(groups, sizes >= _STRAY) > 0
+    return leaves._replace(moments=leaves.moments * ~((sizes < _STRAY) & has_body[groups])[:, None])
 
 
 def _shading_gains(regions: Labels, areas: Areas, scene: Scene) -> tuple[Array, float]:
