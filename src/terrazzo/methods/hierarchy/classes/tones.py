@@ -19,7 +19,7 @@ _BLOCK = 256
 _OWN_SPREAD = 0.12  # the power of a class's own variance in its distance: wide classes reach a little further
 _PRIOR = 1.2  # above 1, since the variance around the nearest centre is less than the true one
 _USUAL_SQUARE = 0.455  # the median square of a standard normal value
-_SPARE_CENTRES = 6  # for the mixtures of materials
+_SPARE_CENTRES = (3, 6, 9, 12)  # one try with each
 
 
 class Tones(NamedTuple):
@@ -80,9 +80,15 @@ def fit_materials(pairs: Array, k: int, seed: int) -> tuple[Array, Tones]:
     """
     pixels, steps = _thinned(pairs[0], k), _thinned(pairs[1] - pairs[0], k)
     axes = _whitening(steps / 2**0.5, 0.5)  # all the way would promote whatever is faint but smooth
+    spares = _SPARE_CENTRES if k <= len(axes) + 1 else [0]  # among more, any material is a mixture of others
+    fits = [_materials_from(pixels, axes, k, spare, seed) for spare in spares]
+    return max(fits, key=lambda fit: np.linalg.slogdet(fit[0])[1])  # the classes of the least volume
+
+
+def _materials_from(pixels: Array, axes: Array, k: int, spare: int, seed: int) -> tuple[Array, Tones]:
+    """k-means with `spare` centres for the mixtures, which are dropped; then Gaussians of one covariance."""
     points = (pixels @ axes).T
-    spare = _SPARE_CENTRES if k <= len(axes) + 1 else 0  # among more materials, any is a mixture of others
-    centres = fit_centres(points, k + spare, seed=seed, restarts=3)
+    centres = fit_centres(points, k + spare, seed=seed, restarts=2)
     centres = purest(centres, np.bincount(nearest_centre(points, centres), minlength=len(centres)), k)
     for _ in range(_MATERIAL_ROUNDS):
         classes = nearest_centre((pixels @ axes).T, centres)
