@@ -13,7 +13,7 @@ _TEXTURE_WEIGHT = 0.75
 _FINER = 2.5  # areas group spectra better, unless tones show so many times the boundaries
 
 # Nats for a pixel whose next neighbour is in another class.
-_MOST_COST = 10.0  # for each class after the first
+_MOST_COST = 8.0  # for each class after the first
 _SHARPNESS_COST = 0.021
 _VOLUME_COST = 1.6  # tissues interleave as finely as a texture's tones
 _COST_PER_MATERIAL = 0.2  # a few classes of spectra are materials, which mingle; many are uses of land
