@@ -27,9 +27,7 @@ _KEPT_VARIANCE = 0.999
 _USUAL_RESPONSE = 0.3  # of white
 _FARTHEST = 1000 * FULL_RANGE  # keeps the squares of outliers far from overflow
 _FEWEST_AXES = 8  # spare ones keep apart what is too rare to be in the sample
-_LEAST_SPAN = (
-    0.25  # of a spectrum's length; stretching less than that would make rounding look like structure
-)
+_LEAST_SPAN = 0.25  # of a spectrum's length; stretching less would make rounding look like structure
 _GRAIN = 1024  # steps per unit of the field. Equal pixels must stay equal, however a matrix product is cut up
 
 
