@@ -10,7 +10,7 @@ from terrazzo.methods.hierarchy.classes.painters import TonePainter
 from terrazzo.methods.hierarchy.scene import Scene
 
 _TEXTURE_WEIGHT = 0.75
-_FINER = 2.5  # areas group spectra better, unless tones show so many times the boundaries
+_FINER = 2.5  # areas group several materials better, unless tones show so many times the boundaries
 
 # Nats for a pixel whose next neighbour is in another class.
 _MOST_COST = 8.0  # for each class after the first
@@ -25,13 +25,14 @@ def tones_fit_better(
     """Than `areas`, the (2, n) classes of the glimpse's pairs. `textures` has a histogram for each pair."""
     tones, even, gains = painter.label_glimpse(glimpse)
     parted, rough = areas[0] != areas[1], np.mean(tones[0] != tones[1])
-    if scene.has_spectra and rough < _FINER * parted.mean():
+    k = len(painter.tones.centres)
+    if scene.has_spectra and k > 2 and rough < _FINER * parted.mean():
         return False
     by_areas = _nats(glimpse.pixels, 1.0, textures, areas[0])
     if painter.lighting is not None:  # what the correction explains is not the tones' doing
         by_areas = min(by_areas, _nats(even, gains, textures, areas[0]))
     gain = by_areas - _nats(even, gains, textures, tones[0])
-    cost = _boundary_cost(glimpse, parted, len(painter.tones.centres), scene) * painter.scale
+    cost = _boundary_cost(glimpse, parted, k, scene) * painter.scale
     return bool(gain > cost * (rough - parted.mean()))
 
 

@@ -77,9 +77,8 @@ class TonePainter:
     def paint(self, sheet: Sheet, corner: tuple[int, ...] = _CORNER, is_part: bool = False) -> Labels:
         """The class of each pixel from 1, and 0 under the mask, in a sheet that starts at `corner`."""
         sheet = self._prepared(sheet, corner)
-        classes = self.tones.label(sheet.planes.reshape(len(sheet.planes), -1)).reshape(
-            sheet.planes.shape[1:]
-        )
+        channels, *shape = sheet.planes.shape
+        classes = self.tones.label(sheet.planes.reshape(channels, -1)).reshape(shape)
         classes += 1
         if sheet.mask is not None:
             classes *= sheet.mask
