@@ -6,10 +6,8 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import kernel
-from terrazzo.core.relabelling import relabel as relabel
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.components import find_root, join, number_sets
-from terrazzo.regions.components import merged_groups as merged_groups
 from terrazzo.regions.merging import Merges
 
 
@@ -28,7 +26,7 @@ class Tree:
         order = np.argsort(merges.levels, kind="stable")
         moments = _vanishing_moments(sources[edges.ends], merges.pairs[order], int(sources.max()) + 1)
         # Of the boundaries that go at once, the longest comes first: there a small region is attached.
-        rows = np.lexsort((-edges.sums[:, 0], moments))
+        rows = np.argsort((moments << 32) - edges.sums[:, 0].astype(np.int64))
         return cls(leaves, sizes, edges.ends[rows], merges.levels[order][moments[rows]])
 
     def groups(self, level: float = -np.inf, count: int | None = None, min_size: int | None = None) -> Labels:

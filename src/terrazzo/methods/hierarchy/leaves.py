@@ -62,7 +62,8 @@ def _price(
     for edge in range(start, stop):
         small, large = by_size(moments, ends[edge, 0], ends[edge, 1])
         apart, few = mean_distance(moments, small, large), moments[small, SIZE]
-        if few >= context.speck and is_distinct(context, apart, spread_of(moments, large), few):
+        could_be = few >= context.speck and is_distinct(context, apart, 0.0, few)  # spares the variance
+        if could_be and is_distinct(context, apart, spread_of(moments, large), few):
             costs[edge] = np.inf
         else:
             error = context.area * joint_size(moments, small, large) * (np.sqrt(apart) + 3)
