@@ -34,17 +34,17 @@ _FLAT = 0.5**2  # the least variance credited to a region: rounding, and the blo
 class Weights(NamedTuple):
     """The power of each cue in the cost. `benchmarks/tuning.py` sets them on training photographs."""
 
-    offset: float = -6.3
-    size: float = 0.72
+    offset: float = -6.0
+    size: float = 0.8
     histogram: float = 1.1
-    texture: float = 0.65
-    length: float = -0.37
-    contrast: float = 0.92
-    coarse: float = 0.4
-    colour_step: float = 0.81
-    texture_step: float = 0.63
-    spread: float = 0.57
-    means: float = -0.22
+    texture: float = 0.67
+    length: float = -0.52
+    contrast: float = 0.9
+    coarse: float = 0.34
+    colour_step: float = 0.77
+    texture_step: float = 0.62
+    spread: float = 0.52
+    means: float = -0.34
 
 
 class Context(NamedTuple):
@@ -128,14 +128,14 @@ def price(
             weights.offset
             + weights.size * (area + log2(context.area / 1000))
             + weights.length * (log2(faces) - usual_faces)
-            + _term(weights.histogram, colour + 0.08 * texture, 0.3, 0.02)
+            + _term(weights.histogram, colour + 0.08 * texture, 0.3, 0.025)
             + _term(weights.texture, texture, 0.15)
             + _term(weights.contrast, sums[edge, CONTRAST] / faces, 1.0)
             + _term(weights.coarse, sums[edge, COARSE] / faces, 3.0)
             + _term(weights.colour_step, sums[edge, COLOUR_STEP] / faces, 0.2)
-            + _term(weights.texture_step, sums[edge, TEXTURE_STEP] / faces, 0.15, 0.08)
+            + _term(weights.texture_step, sums[edge, TEXTURE_STEP] / faces, 0.15)
             + _term(weights.spread, np.sqrt(min(inner, outer) + 4), 10.0)
-            + _term(weights.means, np.sqrt(apart), 15.0, 0.25)
+            + _term(weights.means, np.sqrt(apart), 15.0, 0.35)
         )
         # Two samples of the same noise are one region, however large.
         chance, noise = 24 / pixels, max(context.noise, _FLAT)

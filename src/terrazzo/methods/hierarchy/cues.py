@@ -6,16 +6,14 @@ import numpy as np
 
 from terrazzo.core.arrays import Array
 from terrazzo.core.fastlog import log2
-from terrazzo.core.jit import kernel, step
+from terrazzo.core.jit import step
 from terrazzo.core.lazy import cached_property
 from terrazzo.core.threads import map_spans
 from terrazzo.methods.hierarchy.scene import Sheet
 
 f32 = np.float32
-_TEXTURE_FLOOR = 0.4  # variation below this is no texture
-_TEXTURE_POOLING = 2.4
-_COARSE_TEXTURE = 0.5  # its weight against the fine one
-_STRENGTH = 0.65  # the weight of a texture's mean variation, against how that differs by direction
+_TEXTURE_FLOOR = 0.6  # variation below this is no texture
+_TEXTURE_POOLING = 2.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +24,8 @@ class Cues:
     """
 
     sheet: Sheet
-    fine: Array  # the gradient at a deviation of about 1 pixel
-    coarse: Array  # the gradient at about 3 pixels, at half size
+    fine: Array  # the gradient at a deviation of 1 pixel
+    coarse: Array  # the gradient at 2.7 pixels, at half size
     colours: Sheet  # at half size
 
     @property
@@ -54,7 +52,7 @@ class Cues:
 
 def measure_cues(sheet: Sheet) -> Cues:
     half = sheet.shrunk(2)
-    return Cues(sheet, sheet.blurred(0.9).gradient(0.95), half.blurred(1.4).gradient(1.35), half)
+    return Cues(sheet, sheet.blurred(1.0).gradient(1.0), half.blurred(1.3).gradient(1.3), half)
 
 
 def _textures(sheet: Sheet, half: Sheet) -> Sheet:
@@ -69,7 +67,7 @@ def _textures(sheet: Sheet, half: Sheet) -> Sheet:
         _add_variation, lines, width, half.holding(half.planes[:1]).blurred(0.7).planes[0], 1, planes[4:]
     )
     pooled = half.holding(planes).blurred(_TEXTURE_POOLING)
-    map_spans(_weigh_variation, lines, 2 * width, pooled.planes.reshape(2, 4, lines, width))
+    map_spans(_take_logarithm, 8 * lines, width // 4 + 1, pooled.planes.reshape(-1, width))
     return pooled
 
 
@@ -115,18 +113,8 @@ def _add_differences(out: Array, weight: f32, first: Array, second: Array, strid
         out[i] = out[done - 1]
 
 
-@kernel
-def _weigh_variation(variation: Array, start: int, stop: int) -> None:
-    """Take logarithms, and weight them. The axes are scale, direction, line and column."""
-    for line in range(start, stop):
-        for scale in range(2):
-            gain, mean = f32(_COARSE_TEXTURE if scale else 1), np.zeros(variation.shape[3], f32)
-            for direction in range(4):
-                own = variation[scale, direction, line]
-                for i in range(len(own)):
-                    own[i] = gain * log2(own[i] + f32(_TEXTURE_FLOOR))
-                    mean[i] += own[i] / f32(4)
-            for direction in range(4):
-                own = variation[scale, direction, line]
-                for i in range(len(own)):
-                    own[i] -= f32(1 - _STRENGTH) * mean[i]
+@step
+def _take_logarithm(lines: Array, start: int, stop: int) -> None:
+    for line in lines[start:stop]:
+        for i in range(len(line)):
+            line[i] = log2(line[i] + f32(_TEXTURE_FLOOR))

@@ -11,7 +11,7 @@ from terrazzo.regions.adjacency import Edges
 f32 = np.float32
 _STEPS = 4
 _INERTIA = 0.2  # the chance of staying in a leaf, as faces of open boundary per pixel of its width
-_RESISTANCE = 2.6  # of a boundary, per unit of contrast
+_RESISTANCE = 2.4  # of a boundary, per unit of contrast
 
 
 def histogram_steps(histograms: Array, sizes: Array, edges: Edges) -> Array:
