@@ -59,7 +59,7 @@ class VotingMethod(Method):
 
     def __post_init__(self) -> None:
         for size in np.array(self.bin_size, object, ndmin=1):
-            check_positive("bin_size", size)
+            check_positive("bin_size", size, least=1e-100)
         check_positive("radius", self.radius, most=1000)
         check_positive("max_share", self.max_share, most=1)
         check_count("min_peak", self.min_peak, most=10**12)
