@@ -59,6 +59,7 @@ def cases():
 def _read(name, file, save, library, load, size, folder):
     data, path = inputs.INPUTS[name](size), folder / file
     save(path, data)
+    load(path)  # so that neither side is the first to touch that much memory
     return Job(lambda: tz.read(path), data, {f"{library}, {file}": lambda: load(path)})
 
 

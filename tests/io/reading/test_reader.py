@@ -72,3 +72,14 @@ def test_a_path_to_segment_must_leave_room_for_the_work(tmp_path, monkeypatch):
     assert tz.read(tmp_path / "a.npy").shape == (2000, 2000)
     with pytest.raises(tz.ReadError, match=r"168\.0 MB of memory, and 100\.0 MB is available"):
         as_image(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize("shape", [(1100, 1000), (700, 600, 3)])
+def test_a_nan_in_any_piece_of_a_large_file_is_no_data(tmp_path, shape):
+    values = np.ones(shape, np.float32)
+    for rows in ([], [-1], [0, -1]):
+        values[rows, 5] = np.nan
+        np.save(tmp_path / "a.npy", values)
+        image = tz.read(tmp_path / "a.npy")
+        np.testing.assert_array_equal(image.data, values, strict=True)
+        np.testing.assert_array_equal(image.mask, np.isfinite(np.atleast_3d(values)[..., 0]), strict=True)

@@ -12,6 +12,7 @@ from terrazzo.io.reading.bands import name_bands
 from terrazzo.io.reading.crop import georeference_of, orientation_of
 from terrazzo.io.reading.nodata import empty_bands, has_nodata, is_nodata, valid_pixels
 from terrazzo.io.reading.raster import Band, Block, Raster, Window, as_index, both
+from terrazzo.io.reading.raw import is_known_finite
 
 
 def load(raster: Raster, chosen: Sequence[int], window: Window, notes: Sequence[str] = ()) -> Image:
@@ -21,7 +22,12 @@ def load(raster: Raster, chosen: Sequence[int], window: Window, notes: Sequence[
     if raster.is_colour and list(kept) == [0, 1, 2] and is_grey(cube, mask):
         raster, kept = replace(raster, bands=(Band(),)), [0]
         cube = np.ascontiguousarray(cube[..., :1])
-    return to_image(raster, kept, window, cube, mask, [*notes, *dropped])
+    if not is_known_finite(cube):
+        return to_image(raster, kept, window, cube, mask, [*notes, *dropped])
+    # An Image would go through the values again, so it is shown only the first.
+    first = to_image(raster, kept, window, cube[(slice(1),) * (cube.ndim - 1)], None, [*notes, *dropped])
+    valid = np.ones(cube.shape[:-1], bool) if mask is None else np.ascontiguousarray(mask)
+    return first.holding(cube[..., 0] if len(kept) == 1 else cube, valid)
 
 
 def interpreted(cube: Array, mask: Mask | None, bands: Sequence[Band]) -> Block:
