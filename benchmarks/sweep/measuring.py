@@ -130,18 +130,18 @@ def _rival(case, name, size, ours, job=None):
         if estimate > min(max(_SLOW_PEER, _CLEAR_LEAD * ours), _HOPELESS_PEER):
             return Rival(estimate, name, is_estimate=True)
     with contextlib.nullcontext(job) if job else _prepared(case, size) as ready:
-        _peer_times[key] = Rival(_at_best_threads(ready.peers[name]), name)
+        _peer_times[key] = Rival(_at_best_threads(ready.peers[name], size), name)
     return _peer_times[key]
 
 
-def _at_best_threads(work):
+def _at_best_threads(work, size):
     """On few cores a peer can be faster without its threads."""
     times = []
-    for threads in (1, 2):
+    for threads in (2, 1):
         cv2.setNumThreads(threads)
         with _thread_pools().limit(limits=threads):
             times.append(_best(work))
-        if times[0] > 2 * _LONG:
+        if times[0] > _LONG and size > SMALL:
             break
     return min(times)
 

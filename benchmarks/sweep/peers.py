@@ -9,7 +9,7 @@ import cv2
 import faiss
 import numpy as np
 from skimage.segmentation import felzenszwalb, slic
-from sklearn.cluster import MiniBatchKMeans, SpectralClustering
+from sklearn.cluster import SpectralClustering
 
 from benchmarks.motion import affine_and_otsu
 
@@ -40,10 +40,7 @@ def kmeans(data, k, is_volume=False):
         model.train(points)
         return model.assign(points)
 
-    def by_scikit_learn():
-        return MiniBatchKMeans(k, n_init=1, random_state=0).fit(points_of(data, is_volume))
-
-    return {f"faiss, k = {k}": by_faiss, f"scikit-learn mini-batch, k = {k}": by_scikit_learn}
+    return {f"faiss, k = {k}": by_faiss}
 
 
 def spectral(data, k, is_volume=False):

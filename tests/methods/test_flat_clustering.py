@@ -100,3 +100,13 @@ def test_mean_shift_refines_to_reach_a_count():
 def test_spectral_clustering_refuses_more_classes_than_it_can_hold():
     with pytest.raises(tz.InputError, match="at most 512 classes"):
         tz.segment(np.random.default_rng(0).random((60, 60)), method="spectral", n_classes=3000)
+
+
+@pytest.mark.parametrize("method", ["kmeans", "spectral"])
+@pytest.mark.parametrize("features", ["colour", "hsv"])
+def test_a_few_islands_in_a_mask_are_labelled(method, features):
+    stripes = np.indices((400, 300))[1] // 100
+    picture = 200 * np.eye(3)[stripes] + np.random.default_rng(0).uniform(10, 20, (400, 300, 3))
+    mask = np.indices(stripes.shape)[0] > 370  # the first spans hold no pixel at all
+    result = tz.segment(picture, method=method, features=features, n_classes=3, mask=mask)
+    assert np.array_equal(result.classes, (stripes + 1) * mask)

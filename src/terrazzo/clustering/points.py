@@ -22,7 +22,7 @@ def on_circles(values: Array, periods: Array) -> Array:
     angles = np.flatnonzero(periods)
     if not len(angles):
         return values
-    flat = values.reshape(len(values), -1)
+    flat = values.reshape(len(values), values[0].size)
     planes = np.empty((len(values) + len(angles), flat.shape[1]), np.float32)
 
     def fill(start: int, stop: int) -> None:

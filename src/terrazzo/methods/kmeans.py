@@ -27,17 +27,18 @@ class Centres(NamedTuple):
     embedding: Embedding | None = None
 
     def label(self, field: Field) -> Labels:
-        """The nearest centre, from 0, of each pixel in scan order."""
-        values = field.values.reshape(-1, field.mask.size)
+        """The nearest centre, from 0, of each pixel in scan order; any centre where there is no data."""
+        values, valid = field.values.reshape(-1, field.mask.size), field.mask.reshape(-1)
         if self.embedding is None and not field.periods.any():
             return nearest_centre(values, self.centres)
-        labels = np.empty(field.mask.size, np.int32)
+        labels = np.zeros(len(valid), np.int32)
 
         def label_span(start: int, stop: int) -> None:  # the coordinates of all pixels would fill the memory
-            points = on_circles(values[:, start:stop], field.periods)
-            labels[start:stop] = nearest_centre(
-                self.embedding.embed(points) if self.embedding else points, self.centres
-            )
+            own = valid[start:stop]
+            places = slice(start, stop) if own.all() else start + np.flatnonzero(own)
+            points = on_circles(values[:, places], field.periods)
+            embedded = self.embedding.embed(points) if self.embedding else points
+            labels[places] = nearest_centre(embedded, self.centres)
 
         map_spans(label_span, len(labels), 1)
         return labels
