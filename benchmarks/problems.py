@@ -7,6 +7,7 @@ from benchmarks.material import yardstick
 from examples.scenes import stamp
 
 SIZES = (128, 181, 256, 362, 512)
+LARGE = (2400, 3600)  # beyond one piece
 
 
 def main():
@@ -23,6 +24,15 @@ def main():
             worst, wrong, kept = np.array(rows).T
             specks = f"{kept.min():13.3f}" if number == 5 else ""
             print(f"{method:<10}{number:>4}{worst.min():15.5f}{wrong.sum():20.0f}{specks}")
+
+    for size in LARGE:
+        scores, wrong = [], 0
+        for number in range(1, 6):
+            image, truth = problem(number, size, size)
+            classes = tz.segment(image, method="fsd").classes
+            scores.append(f"{accuracy(classes, truth):.5f}")
+            wrong += classes.max() != truth.max() + 1
+        print(f"fsd on blocks, size {size}: accuracy {', '.join(scores)}; {wrong} wrong class counts")
 
     print(f"{'stamp, 10 seeds':<16}{'regions (7 true)':>17}{'accuracy':>10}{'boundary precision':>20}")
     for method in ("fsd", "gt"):

@@ -25,7 +25,8 @@ def measure(name, images, method):
     pixels = run(images[0]).size
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    print(f"{name:<34}{method:<11}{seconds:9.3f}{1e9 * seconds / pixels:10.0f}{peak / pixels:13.1f}")
+    title = f"{name:<40}{getattr(method, 'name', method):<10}"
+    print(f"{title}{seconds:9.3f}{1e9 * seconds / pixels:10.0f}{peak / pixels:13.1f}")
 
 
 def main():
@@ -44,9 +45,12 @@ def main():
         "Sentinel-2, 2048 x 2048 x 4": [mirrored(scene, 2048, 2048)],
         "Sentinel-2, 6476 x 6476 x 4": [mirrored(scene, 6476, 6476)],
     }
-    print(f"{'':<45}{'seconds':>9}{'ns/pixel':>10}{'bytes/pixel':>13}")
+    print(f"{'':<50}{'seconds':>9}{'ns/pixel':>10}{'bytes/pixel':>13}")
     for method in ("fsd", "hierarchy"):
         for name, images in inputs.items():
             measure(name, images, method)
+    for side in (400, 1536, 4900):
+        noise = rng.integers(0, 256, (side, side, 3), np.uint8)
+        measure(f"colour noise, {side} x {side}, bins of 2", [noise], tz.FSD(bin_size=2))
     peer = functools.partial(GRAPH, (mirrored(scene, 2048, 2048) / 16).astype(np.float32))
-    print(f"{'Sentinel-2, 2048 x 2048 x 4':<34}{'OpenCV':<11}{timed(peer, repeats=2)[1]:9.3f}")
+    print(f"{'Sentinel-2, 2048 x 2048 x 4':<40}{'OpenCV':<10}{timed(peer, repeats=2)[1]:9.3f}")

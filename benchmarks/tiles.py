@@ -210,6 +210,9 @@ def largest_rasters(path, side, small):
     two = segment("  two workers", path, "--workers", 2)
     ratio = seam_ratio(tz.read(path.with_suffix(".out") / "regions.tif").data)
     print(f"  two workers x {one / two:.2f}; boundaries on the grid's lines x {ratio:.2f}")
+    segment("  fsd", path, "--method", "fsd")
+    ratio = seam_ratio(tz.read(path.with_suffix(".out") / "regions.tif").data)
+    print(f"    boundaries on the grid's lines x {ratio:.2f}")
     segment("  with polygons", path, "--polygons")
     segment(
         "  one band, 3 classes",

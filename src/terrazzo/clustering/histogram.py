@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ def build_histogram(values: Array, mask: Mask, grid: Grid, radius: float) -> tup
             f"the histogram has {len(keys):,} bins with {len(offsets)} neighbours each, more than "
             f"{_MAX_LINKS:,} links; use a larger bin_size or a smaller neighbourhood"
         )
-    neighbours = _find_neighbours(keys, coordinates, offsets, grid.turn, powers)
+    neighbours = _find_neighbours(keys, coordinates, offsets, grid.turn, np.flatnonzero(grid.turn), powers)
     return Histogram(counts, coordinates, neighbours), bins.reshape(mask.shape)
 
 
@@ -78,18 +79,24 @@ def _powers(dimensions: int) -> Array:
 
 def _offsets(dimensions: int, radius: float) -> Array:
     """The steps to the bins within `radius`."""
-    limit = radius**2 + 1e-6
-    reach = range(-math.isqrt(int(limit)), math.isqrt(int(limit)) + 1)
-    partial: list[tuple[tuple[int, ...], int]] = [((), 0)]
-    for _ in range(dimensions):
-        longer = (((*head, n), square + n * n) for head, square in partial for n in reach)
-        partial = list(itertools.islice((item for item in longer if item[1] <= limit), _MAX_NEIGHBOURS + 2))
-    if len(partial) > _MAX_NEIGHBOURS + 1:
+
+    def moves(first: int, left: int) -> Iterator[dict[int, int]]:
+        """The non-zero parts of each step along the axes from `first`, of at most this squared length."""
+        for axis in range(first, dimensions if left else 0):
+            for length in range(1, math.isqrt(left) + 1):
+                for rest in itertools.chain([{}], moves(axis + 1, left - length**2)):
+                    yield from ({axis: length, **rest}, {axis: -length, **rest})
+
+    found = list(itertools.islice(moves(0, int(radius**2 + 1e-6)), _MAX_NEIGHBOURS + 1))
+    if len(found) > _MAX_NEIGHBOURS:
         raise InputError(
             f"a radius of {radius:g} bins in {dimensions} dimensions gives each bin more than "
             f"{_MAX_NEIGHBOURS} neighbours; use a smaller neighbourhood, or features='bands'"
         )
-    return np.array([offset for offset, square in partial if square], np.int64)
+    offsets = np.zeros((len(found), dimensions), np.int64)
+    for offset, parts in zip(offsets, found, strict=True):
+        offset[list(parts)] = list(parts.values())
+    return np.asarray(offsets[np.lexsort(offsets.T[::-1])])
 
 
 @kernel
@@ -155,16 +162,19 @@ def _renumber(bins: Labels, numbers: Array) -> None:
 
 
 @kernel
-def _find_neighbours(keys: Array, coordinates: Array, offsets: Array, turn: Array, powers: Array) -> Array:
+def _find_neighbours(
+    keys: Array, coordinates: Array, offsets: Array, turn: Array, angles: Array, powers: Array
+) -> Array:
     neighbours = np.zeros((len(coordinates), len(offsets)), np.int32)
     filled = np.zeros(len(coordinates), np.int32)
     for offset in offsets:
-        place, previous = 0, keys[0]
+        place, previous, shift = 0, keys[0], 0
+        for axis in range(len(offset)):
+            shift += offset[axis] * powers[axis]
         for own in range(1, len(coordinates)):
-            key = 0
-            for axis in range(len(offset)):
-                coordinate = coordinates[own, axis] + offset[axis]
-                key += (coordinate % turn[axis] if turn[axis] else coordinate) * powers[axis]
+            key = keys[own - 1] + shift
+            for axis in angles:
+                key -= (coordinates[own, axis] + offset[axis]) // turn[axis] * turn[axis] * powers[axis]
             # Neighbours' keys rise with the bins' own, except where an axis wraps.
             if key < previous or (place + 8 < len(keys) and keys[place + 8] < key):
                 place = int(np.searchsorted(keys, key))
