@@ -23,6 +23,7 @@ _ENOUGH = 0.04  # seconds of repeats; the best of them counts
 _LONG = 1.0  # seconds, beyond which one run is steady enough
 _SLOW_PEER, _HOPELESS_PEER = 1.0, 6.0  # seconds
 _CLEAR_LEAD = 5
+_LADDER = sorted((*SIZES, 4 * SMALL))  # it takes two sizes to tell a fixed cost from that of a pixel
 _COMMAND = (
     "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()));"
     "from terrazzo.cli import main; main()"
@@ -123,10 +124,9 @@ def _rival(case, name, size, ours, job=None):
     """A peer's time. One that would be slow is carried on in a straight line from the smaller sizes."""
     if (key := (name, case.input, size)) in _peer_times:
         return _peer_times[key]
-    if smaller := SIZES[: SIZES.index(size)]:
-        known = [(0, 0), *((other, _rival(case, name, other, ours * other / size)[0]) for other in smaller)]
-        (before, early), (last, late) = known[-2:]
-        estimate = late + (late - early) * (size - last) / (last - before)
+    if len(smaller := _LADDER[: _LADDER.index(size)][-2:]) == 2:
+        early, late = (_rival(case, name, other, ours * other / size).seconds for other in smaller)
+        estimate = late + (late - early) * (size - smaller[1]) / (smaller[1] - smaller[0])
         if estimate > min(max(_SLOW_PEER, _CLEAR_LEAD * ours), _HOPELESS_PEER):
             return Rival(estimate, name, is_estimate=True)
     with contextlib.nullcontext(job) if job else _prepared(case, size) as ready:

@@ -9,7 +9,7 @@ from terrazzo.clustering.kmeans import fit_centres, nearest_centre, refine_centr
 from terrazzo.clustering.points import FAR
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.sample import sample_places
-from terrazzo.core.threads import map_threads
+from terrazzo.core.threads import map_spans, map_threads
 
 _SEARCH_SIZE = 2048  # points on which restarts compete
 _REFINE_SIZE = 16384
@@ -100,10 +100,13 @@ def _completed(centres: Array, draw: Draw, k: int) -> Array:
     """Add centres for values too rare to be in the sample."""
 
     def is_missed(points: Array) -> Mask:
-        labels, residuals = nearest_centre(points, centres), np.zeros(points.shape[1], np.float32)
-        for row, coordinates in zip(points, centres.T, strict=True):
-            residuals += (row - coordinates[labels]) ** 2
-        return residuals > 0
+        labels = nearest_centre(points, centres)
+
+        def differs(start: int, stop: int) -> Mask:
+            apart = points[:, start:stop] - centres.T.take(labels[start:stop], axis=1)
+            return np.asarray(np.einsum("ij,ij->j", apart, apart) > 0)
+
+        return np.concatenate(map_spans(differs, len(labels), len(points) // 4 + 1))
 
     if len(centres) == k or not (missed := draw(_MOST_MISSED, is_missed)).size:
         return centres

@@ -95,12 +95,14 @@ def _embed(
         _fill_affinities(block, landmarks, gains, affinities)
         for place in range(0, BLOCK, WIDE):
             squares = splat_wide(0)
-            for dimension in range(len(sums)):
-                total = splat_wide(0)
+            for low in range(0, len(sums), 2):  # two at a time, which halves the loads
+                high, one, other = min(low + 1, len(sums) - 1), splat_wide(0), splat_wide(0)
                 for index in range(len(landmarks)):
-                    total = total + load_wide(affinities, index * BLOCK + place) * weights[index, dimension]
-                store(sums, dimension * BLOCK + place, total)
-                squares = squares + total * total
+                    near = load_wide(affinities, index * BLOCK + place)
+                    one, other = one + near * weights[index, low], other + near * weights[index, high]
+                store(sums, low * BLOCK + place, one)
+                store(sums, high * BLOCK + place, other)
+                squares = squares + one * one + other * other * (high - low)
             store(scales, place, squares)
         for i in range(BLOCK):
             scales[i] = f32(1) / max(np.sqrt(scales[i]), _TINY)
