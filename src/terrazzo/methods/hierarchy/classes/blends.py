@@ -6,7 +6,7 @@ from terrazzo.clustering.groups import group_means
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.methods.hierarchy.classes.areas import FLAT, Areas
 
-_LARGEST = 400  # pixels; a larger region that mixes two classes is a pattern
+_MOST_FOREIGN = 200  # pixels; a region with more of a second class is a pattern
 _NEARNESS = 0.05  # of all the mixtures on one line, the one nearest another centre goes first
 
 
@@ -20,11 +20,11 @@ def without_blends(areas: Areas, classes: Labels) -> Labels:
     distances, targets = _squared_distances(means), np.arange(len(means), dtype=np.int32)
     for index in np.argsort(variances[:, 0]):
         pure, variance = np.flatnonzero(4 * variances < variances[index]), variances[index, 0]
-        if sizes[index, 0] <= _LARGEST and len(pure) > 1:
+        if len(pure) > 1:
             between = distances[np.ix_(pure, pure)]
             shares, aside = _mixtures(between, distances[index, pure])
             misfits = (4 * aside + abs(shares * (1 - shares) * between - variance)) / variance
-            misfits[shares > 0.5] = np.inf
+            misfits[shares > min(0.5, _MOST_FOREIGN / sizes[index, 0])] = np.inf
             if misfits.min() < 0.5:
                 targets[index] = targets[pure[misfits.min(axis=1).argmin()]]
     return targets[classes]
