@@ -1,6 +1,7 @@
 """From an input and options to a segmentation."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from terrazzo.core import progress
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.image import ChannelAxis, Image
+from terrazzo.core.partition import Partition
 from terrazzo.core.threads import use_workers
 from terrazzo.features.base import Encoder, Feature
 from terrazzo.features.choice import FeatureOption, choose_feature
@@ -95,10 +97,14 @@ def segment(
 
 
 def _in_memory(image: Image, task: Task) -> tuple[Outcome, Encoder | None]:
-    if found := on_blocks_in_memory(image, task, lambda other: _in_memory(image, other)[0].partition):
+    if found := on_blocks_in_memory(image, task, partial(_partition_of, image)):
         return found
     field, encoder = _encode(image, task.feature, task.request.seed, task.encoder)
     return _nothing_in(image) if field is None else task.on_whole(field), encoder
+
+
+def _partition_of(image: Image, task: Task) -> Partition:
+    return _in_memory(image, task)[0].partition
 
 
 def _nothing_in(image: Image) -> Outcome:

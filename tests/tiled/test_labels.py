@@ -1,5 +1,7 @@
 """Tiles give the labels that memory gives, and leave no seams."""
 
+import pickle
+
 import dask.array as da
 import numpy as np
 import pytest
@@ -103,6 +105,15 @@ def test_an_object_too_small_for_the_sample_is_found(assert_same, options):
 def test_more_classes_than_a_raster_has_need_no_more_memory():
     halves = np.arange(300) // 150 * np.ones((200, 1))
     assert tz.segment(halves, n_classes=3, tile_size=200, memory="1MB").n_classes == 2
+
+
+@pytest.mark.parametrize(
+    ("n_bands", "method"), [(3, "hierarchy"), (4, "hierarchy"), (4, "fsd"), (4, "meanshift")]
+)
+def test_a_large_result_in_memory_can_be_pickled(fields, n_bands, method):
+    cube, _ = fields((140, 260), 9, n_bands)
+    result = tz.segment(cube, method=method, mask=np.indices(cube.shape[:2])[1] > 130)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)).classes, result.classes)
 
 
 def test_no_valid_pixel():

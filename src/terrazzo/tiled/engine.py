@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from terrazzo.core.field import Field
@@ -115,16 +116,17 @@ def on_blocks_in_memory(
     fields = Fields.fit(source_of(image), task.feature, task.request.seed, runner, task.encoder)
     if fields is None or (outcome := task.on_blocks(fields, spooled=False)) is None:
         return None
-    layers = None
-    if tree := outcome.tree:
-
-        def recut(request: Request) -> Partition:
-            if tree.serves(request):
-                return tree.cut(fields, request, spooled=False).whole()
-            return again(replace(task, request=request))
-
-        layers = LayersInMemory.of(tree, recut)
+    tree = outcome.tree
+    layers = LayersInMemory(tree, partial(_recut, tree, fields, task, again)) if tree else None
     return Outcome(outcome.partition.whole(), outcome.chosen, layers), fields.encoding.encoder
+
+
+def _recut(
+    tree: BlockTree, fields: Fields, task: Task, again: Callable[[Task], Partition], request: Request
+) -> Partition:
+    if tree.serves(request):
+        return tree.cut(fields, request, spooled=False).whole()
+    return again(replace(task, request=request))
 
 
 def _check_room(fields: Fields, plan: Plan, reason: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import imagecodecs
 import numpy as np
@@ -24,7 +25,11 @@ def pack(labels: Labels) -> bytes:
 
 
 def blank(window: Window) -> Callable[[], Packed]:
-    return lambda: np.zeros(shape_of(window), np.int32)
+    return partial(_zeros, window)
+
+
+def _zeros(window: Window) -> Labels:
+    return np.zeros(shape_of(window), np.int32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,7 +76,7 @@ class TiledSegmentation(Segmentation):
         if self._found.tree is None:
             return self._found.layers
         self._source.require_room("the labels", 12)
-        return LayersInMemory.of(self._found.tree, lambda request: self._cut(request).partition)
+        return LayersInMemory(self._found.tree, lambda request: self._cut(request).partition)
 
     @cached_property
     def regions(self) -> Any:

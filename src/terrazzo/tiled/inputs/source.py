@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -91,11 +92,11 @@ def is_lazy(source: Any) -> bool:
 
 def source_of(image: Image) -> Source:
     check_shape(image.shape)
+    return Source(image.shape, _part_of(image, FIRST_PIXEL), partial(_part_of, image))
 
-    def fetch(window: Window) -> Image:
-        return image.holding(image.data[window], np.ascontiguousarray(image.mask[window]))
 
-    return Source(image.shape, fetch(FIRST_PIXEL), fetch)
+def _part_of(image: Image, window: Window) -> Image:
+    return image.holding(image.data[window], np.ascontiguousarray(image.mask[window]))
 
 
 def check_shape(shape: tuple[int, ...]) -> None:

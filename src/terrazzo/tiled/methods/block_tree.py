@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
 from terrazzo.core.sample import sample_places
 from terrazzo.methods.base import Request
@@ -91,22 +93,29 @@ class BlockTree:
         same_regions = replace(
             request, n_regions=count, n_classes=request.n_classes and min(request.n_classes, count)
         )
-        return self.graph.partition(groups, lambda: self.layers.cut(same_regions).region_classes)
+        return self.graph.partition(groups, partial(self._classes, same_regions))
+
+    def _classes(self, request: Request) -> Labels:
+        return self.layers.cut(request).region_classes
 
 
-@dataclass(frozen=True, eq=False)
 class LayersInMemory(TreeLayers):
-    """A block tree with its leaves in one array. `recut` gives any cut, if need be by segmenting anew."""
+    """A block tree whose leaves become one array when they are asked for."""
 
-    recut: Callable[[Request], Partition]
+    _blocks: BlockTree
+    _recut: Callable[[Request], Partition]
 
-    @classmethod
-    def of(cls, blocks: BlockTree, recut: Callable[[Request], Partition]) -> "LayersInMemory":
-        tree = replace(blocks.layers.tree, leaves=assembled(blocks.graph.blocks))
-        return cls(**vars(replace(blocks.layers, tree=tree)), recut=recut)
+    def __init__(self, blocks: BlockTree, recut: Callable[[Request], Partition]) -> None:
+        """`recut` gives any cut, if need be by segmenting anew."""
+        vars(self).update(vars(blocks.layers), _blocks=blocks, _recut=recut)
+        del vars(self)["tree"]
+
+    @cached_property
+    def tree(self) -> Tree:
+        return replace(self._blocks.layers.tree, leaves=assembled(self._blocks.graph.blocks))
 
     def cut(self, request: Request) -> Partition:
-        return self.recut(request)
+        return self._recut(request)
 
 
 def floor_for(context: Context, request: Request) -> float:
