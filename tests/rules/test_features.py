@@ -115,7 +115,7 @@ def test_a_large_offset_does_not_hide_the_image(name, method):
     assert_equal(shifted, subject.segment(image + 1e9, method))
 
 
-@pytest.mark.parametrize(("name", "method"), [pair for pair in PAIRS if pair[1] != "hierarchy"])
+@every_pair
 def test_a_few_wild_outliers_do_not_hide_the_image(name, method):
     subject = SUBJECTS[name]
     image, truth = subject.scene(1, side=96 if subject.axes == 2 else 64)
