@@ -53,12 +53,17 @@ def values_of(planes: Array, periods: Array) -> Array:
     return values
 
 
-def drawn_in(values: Array) -> Array:
+def drawn_in(values: Array, slope: float = FULL_RANGE) -> Array:
     """Values with the far ones on a log scale, so that a hot pixel does not outweigh a whole region."""
-    if values.min(initial=0) >= -FAR and values.max(initial=0) <= FAR:
+    flat = values.reshape(-1)
+
+    def has_far(start: int, stop: int) -> bool:
+        return bool(abs(flat[16 * start : 16 * stop]).max(initial=0) > FAR)
+
+    if not any(map_spans(has_far, flat.size // 16 + 1, 1)):
         return values
     near, is_far = values.copy(), abs(values) > FAR
-    near[is_far] = np.sign(near[is_far]) * (FAR + FULL_RANGE * np.log(abs(near[is_far]) / FAR))
+    near[is_far] = np.copysign(FAR + slope * np.log1p((abs(near[is_far]) - FAR) / slope), near[is_far])
     return near
 
 

@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from terrazzo.clustering.points import planes_of, sample_of
+from terrazzo.clustering.points import drawn_in, planes_of, sample_of
 from terrazzo.core.arrays import Array, Mask, as_volume
-from terrazzo.core.field import FULL_RANGE, Field
-from terrazzo.core.threads import map_spans
+from terrazzo.core.field import Field
 from terrazzo.features.filters import blur, shrink, squared_gradient
 
 REFERENCE_PIXELS = 481 * 321  # the size of the photographs on which the constants were set
 _MOST_ENLARGEMENT = 16.0
-_WILD = 2 * FULL_RANGE
+_TAMENESS = 10.0  # field units for each e-fold of a wild value
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +76,7 @@ class Scene:
         planes, mask, steps = full.planes, as_volume(field.mask), full.steps
         factor = shrinkage(mask.size) if field.is_view else 1
         sheet = full if factor == 1 else Sheet(*shrink(full.planes, factor, full.mask), steps)
-        sheet = sheet.holding(_tamed(sheet.planes))
+        sheet = sheet.holding(drawn_in(sheet.planes, _TAMENESS))
         gains = np.ones(len(planes), np.float32)
         if field.emphasis is not None:
             gains[: len(field.emphasis)] = field.emphasis
@@ -113,25 +112,6 @@ class Scene:
 def shrinkage(n_pixels: int) -> int:
     """The factor by which a photo is shrunk."""
     return max(1, int((n_pixels / REFERENCE_PIXELS) ** 0.5 + 0.4))
-
-
-def _tamed(planes: Array) -> Array:
-    """Values far outside the usual range, drawn in, so that one of them cannot outweigh a whole region."""
-    flat = planes.reshape(-1)
-    if (
-        max(
-            map_spans(
-                lambda start, stop: np.abs(flat[16 * start : 16 * stop]).max(initial=0),
-                flat.size // 16 + 1,
-                1,
-            )
-        )
-        <= _WILD
-    ):
-        return planes
-    wild, tame = np.abs(planes) > _WILD, planes.copy()
-    tame[wild] = np.copysign(_WILD + 10 * np.log1p((np.abs(planes[wild]) - _WILD) / 10), planes[wild])
-    return tame
 
 
 def _with_context(sheet: Sheet, certain: Mask) -> Sheet:
