@@ -33,7 +33,7 @@ def test_a_scheduler_by_address(cluster, fields, geotiff, tmp_path):
 @pytest.mark.parametrize("n_bands", [3, 4])
 def test_classes_models_and_polygons_on_a_cluster(cluster, fields, assert_same, n_bands):
     cube, _ = fields((200, 260), 9, n_bands)
-    for options in ({"n_classes": 3}, {"model": tz.fit(cube[::2, ::2])}):
+    for options in ({"n_classes": 3}, {"method": "fsd"}, {"model": tz.fit(cube[::2, ::2])}):
         tiled, whole = (
             tz.segment(cube, scheduler=cluster.scheduler_address, **options),
             tz.segment(cube, **options),

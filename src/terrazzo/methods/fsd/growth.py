@@ -16,7 +16,7 @@ def grow(canvas: Canvas, counts: Array, models: Models, reach: int, pixels: Arra
     That neighbourhood stays as the accepted components defined it; if it grew too, it would creep into
     the next region. The added pixels are left in `canvas.spare`; returns their number.
 
-    `holders` lists, per bin, more classes that may take it; it has no columns where there are none.
+    `holders` lists, per bin, more classes that may take it; it is empty where there are none.
     """
     bins, labels, added = canvas.bins, canvas.labels, canvas.spare
     near = _NEAR + 3 * len(models.turn)
@@ -40,7 +40,7 @@ def grow(canvas: Canvas, counts: Array, models: Models, reach: int, pixels: Arra
             apart = distance(models, label, own)
             if (
                 apart <= near
-                or _is_among(holders[own], label)
+                or (len(holders) > 0 and _is_among(holders[own], label))
                 or (apart < DISTINCT / 2 and disagreeing(canvas, other, label) == 0)
             ):
                 bins[other], labels[other] = -own, label

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from terrazzo.clustering.modes import Search, choose_cluster, find_cluster, forget_links
 from terrazzo.core.arrays import Array
 from terrazzo.core.heap import heap_item, heap_key, heap_pop, heap_push
-from terrazzo.core.jit import step
+from terrazzo.core.jit import inline, step
 from terrazzo.methods.fsd.consistency import accept, clear_tally, tally_bins
 from terrazzo.methods.fsd.growth import grow
 from terrazzo.methods.fsd.projection import (
@@ -48,18 +48,12 @@ def run_rounds(
         if peak < min_peak:
             return Round(0, 0, 0, 0)
         found = find_cluster(votes.counts, votes.neighbours, search, rules.valley, root, votes.retired)  # 3
-        cluster, stamp = search.members[:found], search.stamp[0]
         top, distinctness = back_project(canvas, votes, models, search, rules, found)  # 4a, 4b
-        has_evidence = canvas.by_size[0] > 0 or distinctness > 0
-        for own in cluster:
-            votes.history[own, votes.visits[own]] = stamp
-            votes.visits[own] += 1
-            votes.retired[own] = canvas.by_size[0] == 0 or votes.visits[own] == MAX_VISITS
+        removes_votes = canvas.by_size[0] > 0 or distinctness > 0
+        _note_visit(votes, search, found, canvas.by_size[0] == 0)
         _test_components(canvas, votes, models, search, rules, top, distinctness)  # 4c, 4d
-        added = grow(
-            canvas, votes.counts, models, rules.reach, canvas.projected[:top], models.owners[:, :0]
-        )  # 5
-        if has_evidence:
+        added = _grow(canvas, votes, models, rules, top)  # 5
+        if removes_votes:
             forget_links(search)  # 6
         work -= top + 1
         if work < 0:
@@ -88,10 +82,24 @@ def replay_rounds(
             top, distinctness = back_project(canvas, votes, models, search, rules, stop - start)
             is_fruitless = canvas.by_size[0] == 0
             _test_components(canvas, votes, models, search, rules, top, distinctness)
-            grow(canvas, votes.counts, models, rules.reach, canvas.projected[:top], models.owners[:, :0])
+            _grow(canvas, votes, models, rules, top)
             if is_fruitless:
                 break
         start, made[cluster] = stop, models.made[0]
+
+
+@inline
+def _note_visit(votes: Votes, search: Search, found: int, is_fruitless: bool) -> None:
+    """The last cluster's bins retire if it has no component to test, or if they have come up too often."""
+    for own in search.members[:found]:
+        votes.history[own, votes.visits[own]] = search.stamp[0]
+        votes.visits[own] += 1
+        votes.retired[own] = is_fruitless or votes.visits[own] == MAX_VISITS
+
+
+@inline
+def _grow(canvas: Canvas, votes: Votes, models: Models, rules: Rules, top: int) -> int:
+    return grow(canvas, votes.counts, models, rules.reach, canvas.projected[:top], models.owners[:0])
 
 
 @step

@@ -130,13 +130,15 @@ def new_votes(histogram: Histogram, canvas: Canvas) -> Votes:
     return votes
 
 
-def new_models(coordinates: Array, binning: Binning, classes: int, is_testing: bool = True) -> Models:
-    """For the bins at these coordinates, with room for about so many classes."""
+def new_models(
+    coordinates: Array, binning: Binning, classes: int, known: int = 0, is_testing: bool = True
+) -> Models:
+    """For the bins at these coordinates, with room for about so many classes beyond the `known`."""
     bins, axes = coordinates.shape
     slots = int(np.clip(2**16 // bins, 4, 64))
-    classes = min(_MAX_CLASSES, classes) + 256
+    classes = known + min(_MAX_CLASSES, classes) + 256
     return Models(
-        made=np.zeros(1, np.int64),
+        made=np.full(1, known, np.int64),
         is_testing=is_testing,
         coordinates=coordinates.astype(np.float32),
         turn=binning.grid.turn.astype(np.float32),

@@ -1,7 +1,7 @@
 """FSD of a raster too large to hold, second level: one window, at full resolution.
 
-The overview's classes grow from their pixels, and its leftover clusters go through steps 4 and 5 in its
-order. Every rule has a bounded reach, so two windows agree where they overlap by the guide's halo.
+The overview's classes grow from their pixels, and its rounds are replayed on what they leave.
+Every rule has a bounded reach, so two windows agree where they overlap by the guide's halo.
 """
 
 from typing import NamedTuple
@@ -58,9 +58,8 @@ def label_window(field: Field, guide: Guide, seeds: Seeds, core: tuple[slice, ..
 
 def _inherited(guide: Guide, ballot: Ballot) -> Models:
     """The overview's classes. They must not change, and no new one may depend on another."""
-    room = guide.known + ballot.bins.size // max(guide.rules.outlined, 16)
-    models = new_models(ballot.histogram.coordinates, guide.binning, room, is_testing=False)
-    models.made[0] = guide.known
+    room = ballot.bins.size // max(guide.rules.outlined, 16)
+    models = new_models(ballot.histogram.coordinates, guide.binning, room, guide.known, is_testing=False)
     models.shapes[: guide.known + 1], models.volumes[: guide.known + 1] = guide.shapes, guide.volumes
     return models
 
