@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 from benchmarks.sweep.case import SIZES, SMALL, Case
 
 _ENOUGH = 0.04  # seconds of repeats; the best of them counts
-_LONG = 1.0  # seconds, beyond which one run is steady enough
+_LONG = 1.0  # seconds
 _SLOW_PEER, _HOPELESS_PEER = 1.0, 6.0  # seconds
 _CLEAR_LEAD = 5
 _LADDER = sorted((*SIZES, 4 * SMALL))  # it takes two sizes to tell a fixed cost from that of a pixel
@@ -53,7 +53,7 @@ def measure(case, size, with_peers=True):
         with install_recorder("numba:compile") as compiled:
             seconds, peak = work()
         first = seconds
-        if compiled.buffer or seconds < _LONG or (isinstance(job.ours, list) and size == SMALL):
+        if compiled.buffer or seconds < 3 * _LONG or (isinstance(job.ours, list) and size == SMALL):
             seconds, peak = work()
         plain = work if isinstance(job.ours, list) else job.ours
         seconds = min(first, seconds)
@@ -63,6 +63,8 @@ def measure(case, size, with_peers=True):
         if size > SMALL:
             with _cores(1):
                 one_thread = _best(plain)
+                if one_thread > 2 * seconds:  # more than a second core can explain
+                    one_thread = min(one_thread, _once(plain))
         one_pass = min(_once(lambda: np.array(job.data, np.float32)) for _ in range(3))
         peers = [_rival(case, name, size, seconds, job) for name in job.peers if with_peers]
     return Row(case, size, seconds, peak, one_thread, one_pass, min(peers, default=None))

@@ -25,7 +25,8 @@ def cases():
         yield Case("kmeans", f"points of {name}", functools.partial(_kmeans, name))
     for space in ("lab", "luv", "hsv", "XYZ"):
         for name in ("textured", "floats"):
-            yield Case(f"convert_colour, {space}", name, functools.partial(_conversion, space, name))
+            sizes = SIZES if space == "lab" else (SMALL, MEDIUM)
+            yield Case(f"convert_colour, {space}", name, functools.partial(_conversion, space, name), sizes)
 
 
 def _lines(name, size, folder):
