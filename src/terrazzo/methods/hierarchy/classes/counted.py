@@ -29,7 +29,7 @@ from terrazzo.regions.tree import Tree
 
 _GLIMPSE = 32768  # pixels
 _FEWEST_AREAS = 36  # from which classes are formed
-_BORDER_COST = 6.0  # nats for each face of a boundary between areas of different classes
+_BORDER_COST = 9.0  # nats for each face of a boundary between areas of different classes
 _LEAF_COST, _TEXTURED_LEAF_COST = 3.0, 7.0  # the same between leaves, which are too small to show a texture
 _SMALL_IMAGE = 20_000  # pixels; in a smaller map, the full cost would outweigh all that its pixels say
 

@@ -8,7 +8,7 @@ from terrazzo.core.jit import inline
 from terrazzo.methods.hierarchy.classes.areas import FLAT
 
 _MOST_AXES = 8
-_PADDING = 0.1  # keeps an even patch from passing for a sharply defined class
+_PADDING = 0.15  # keeps an even patch from passing for a sharply defined class
 
 
 def leading_axes(pixels: Array) -> Array:
