@@ -168,7 +168,7 @@ def _find_neighbours(
     neighbours = np.zeros((len(coordinates), len(offsets)), np.int32)
     filled = np.zeros(len(coordinates), np.int32)
     for offset in offsets:
-        place, previous, shift = 0, keys[0], 0
+        place, previous, shift = 0, keys[0] if len(keys) else 0, 0
         for axis in range(len(offset)):
             shift += offset[axis] * powers[axis]
         for own in range(1, len(coordinates)):
