@@ -153,3 +153,23 @@ def test_ctrl_c_abandons_compiling_and_leaves_the_compiler_sound():
         with global_compiler_lock:
             assert (len(passes), fresh.signatures) == (3, [])
     assert fresh(np.ones(3)) == 3
+
+
+def two_arrays(count):
+    value = 0.0
+    for step in range(count):
+        value = np.sin(value + step)
+    return np.full(2, value), np.zeros(2)
+
+
+@needs_fork
+def test_ctrl_c_during_a_kernel_that_returns_several_arrays_is_raised_as_itself():
+    slow, earlier = kernel(two_arrays), signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    slow(1)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+        with pytest.raises(KeyboardInterrupt):
+            slow(20_000_000)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)

@@ -26,13 +26,25 @@ def signatures(kernels):
     return {f"{k.__module__}.{k.__name__}{signature}" for k in kernels for signature in k.signatures}
 
 
+def callees(kernel):
+    named = (kernel.py_func.__globals__.get(name) for name in _names_in(kernel.py_func.__code__))
+    return {value for value in named if isinstance(value, _Kernel)}
+
+
 def unreached(kernels):
     """Those that have not run, and that none which has run calls."""
     reached = [kernel for kernel in kernels if kernel.signatures]
     for kernel in reached:
-        named = (kernel.py_func.__globals__.get(name) for name in _names_in(kernel.py_func.__code__))
-        reached += [value for value in named if isinstance(value, _Kernel) and value not in reached]
+        reached += callees(kernel) - set(reached)
     return sorted(f"{kernel.__module__}.{kernel.__name__}" for kernel in kernels - set(reached))
+
+
+def returning_named_tuples(kernels):
+    def is_named(kind):
+        return hasattr(kind, "fields") or any(map(is_named, getattr(kind, "types", ())))
+
+    outer = kernels.difference(*map(callees, kernels))
+    return [k.__name__ for k in outer if any(is_named(s.return_type) for s in k.nopython_signatures)]
 
 
 def use_every_dtype_and_layout():
@@ -55,6 +67,8 @@ def main():
     kept = {path.name for path in Path(json.loads(done.stdout)["folder"]).iterdir()}
     assert {k._cache._file_name(signature) for k in kernels for signature in k.signatures} <= kept
     assert not unreached(kernels), f"warmup.py needs a job that reaches {unreached(kernels)}"
+    # Numba crashes if Ctrl-C comes while it makes one.
+    assert not (named := returning_named_tuples(kernels)), f"return a plain tuple to Python from {named}"
     warmed = signatures(kernels)
     use_every_dtype_and_layout()
     assert signatures(kernels) == warmed, f"compiled after the warm-up: {signatures(kernels) - warmed}"

@@ -52,6 +52,16 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         super().__init__(*arguments)
         self._cache = KernelCache(self)
 
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return CPUDispatcher.__call__(self, *arguments, **keywords)
+        except SystemError as error:
+            # Numba runs Python to hand back each array of a tuple, and carries on if Ctrl-C is raised there.
+            cause: BaseException = error
+            while isinstance(cause, SystemError) and cause.__cause__:
+                cause = cause.__cause__
+            raise cause from None
+
     def _compile_for_args(self, *arguments: Any) -> Any:
         # Inside Numba, Ctrl-C can be swallowed by a callback from LLVM, or leave the compiler half set up.
         return call_apart(super()._compile_for_args, *arguments)
@@ -60,8 +70,8 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 class _Inlined(_Kernel):
     """It lacks the wrapper for calls from Python, which takes longer to compile than its own few lines."""
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self._wrapped(*arguments)
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._wrapped(*arguments, **keywords)
 
     @cached_property
     def _wrapped(self) -> Any:

@@ -40,13 +40,13 @@ def run_rounds(
     eligible: Array,
     min_peak: int,
     work: int,
-) -> Round:
-    """Run steps 2 to 6 until `work` pixels have been projected; with `work` 0, for one round."""
+) -> tuple[int, int, int, int]:
+    """Run steps 2 to 6 until `work` pixels have been projected; with `work` 0, for one. Gives the last `Round`."""
     while True:
         root = _global_maximum(votes, eligible)  # step 2
         peak = votes.counts[root]
         if peak < min_peak:
-            return Round(0, 0, 0, 0)
+            return 0, 0, 0, 0
         found = find_cluster(votes.counts, votes.neighbours, search, rules.valley, root, votes.retired)  # 3
         top, distinctness = back_project(canvas, votes, models, search, rules, found)  # 4a, 4b
         removes_votes = canvas.by_size[0] > 0 or distinctness > 0
@@ -57,7 +57,7 @@ def run_rounds(
             forget_links(search)  # 6
         work -= top + 1
         if work < 0:
-            return Round(root, peak, top, added)
+            return root, peak, top, added
 
 
 @step

@@ -37,7 +37,7 @@ class Run:
     def rounds(self, one_by_one: bool = False) -> Iterator[Round]:
         """Steps 2 to 6, with a pause after each round, or else after many."""
         state = (self.canvas, self.votes, self.models, self._search, self.rules, *self._limits)
-        while (last := run_rounds(*state, 0 if one_by_one else _WORK_PER_CALL)).root:
+        while (last := Round(*run_rounds(*state, 0 if one_by_one else _WORK_PER_CALL))).root:
             if not one_by_one:
                 progress.report("clustering", self.share_labelled)
             yield last
