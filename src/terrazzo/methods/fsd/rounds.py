@@ -41,7 +41,7 @@ def run_rounds(
     min_peak: int,
     work: int,
 ) -> tuple[int, int, int, int]:
-    """Run steps 2 to 6 until `work` pixels have been projected; with `work` 0, for one. Gives the last `Round`."""
+    """Run steps 2 to 6 until `work` pixels have been projected, or once if 0; give the last `Round`."""
     while True:
         root = _global_maximum(votes, eligible)  # step 2
         peak = votes.counts[root]
