@@ -13,7 +13,7 @@ import terrazzo as tz
 from benchmarks.material import berkeley
 from terrazzo.core.threads import use_workers
 from terrazzo.methods.hierarchy.costs import Weights, price
-from terrazzo.methods.hierarchy.method import RUNG, leaf_graph
+from terrazzo.methods.hierarchy.method import RUNG, context_of, leaf_graph
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.components import merged_groups
 from terrazzo.regions.merging import Nodes, merge_regions
@@ -26,8 +26,8 @@ class Case:
         is_photo = image.ndim == 3
         field = replace((tz.Colour() if is_photo else tz.Grey()).field_of(tz.Image(image)), is_view=is_photo)
         scene = Scene.of(field, 0)
-        self.count = count
-        leaves, self.nodes, self.edges, self.context = leaf_graph(scene, field)
+        self.context, self.count = context_of(scene, field), count
+        leaves, self.nodes, self.edges = leaf_graph(scene, field, self.context)
         ones = np.ones(leaves.size)
         tables = [sparse.coo_array((ones, (leaves.ravel(), t.ravel()))).tocsc() for t in truths]
         tables = [table[:, table.sum(axis=0) > 0] for table in tables]

@@ -125,13 +125,19 @@ def test_quality_on_photographs_does_not_slip():
     assert scores.berkeley_summary(rows)["covering"] > 0.64
 
 
-def test_very_many_spots_stay_apart_from_their_background():
+@pytest.mark.parametrize("sign", [1, -1])
+def test_very_many_spots_stay_apart_from_their_background(sign):
     rng = np.random.default_rng(0)
     peaks = np.zeros((300, 300))
     places = tuple(rng.integers(3, 297, (2, 300)))
-    peaks[places] = rng.uniform(200, 600, 300)
+    peaks[places] = sign * rng.uniform(200, 600, 300)
     regions = tz.segment(ndimage.gaussian_filter(peaks, 1.5) + rng.normal(size=peaks.shape)).regions
     assert np.mean(regions[places] != np.bincount(regions.ravel()).argmax()) > 0.85
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.3])
+def test_photon_noise_on_black_is_not_things_on_a_backdrop(rate):
+    assert tz.segment(np.random.default_rng(0).poisson(rate, (200, 200))).n_regions == 1
 
 
 def test_boundaries_on_smooth_slopes_do_not_snap_to_the_axes():

@@ -8,16 +8,8 @@ import numpy as np
 from terrazzo.core.arrays import Array
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import inline, step
-from terrazzo.regions.merging import (
-    MEANS,
-    PERIMETER,
-    SIZE,
-    Nodes,
-    by_size,
-    joint_size,
-    mean_distance,
-    spread_of,
-)
+from terrazzo.methods.hierarchy.backdrop import Backdrop, are_parted
+from terrazzo.regions.merging import PERIMETER, SIZE, Nodes, by_size, joint_size, mean_distance, spread_of
 
 f32 = np.float32
 LENGTH, CONTRAST, COARSE, COLOUR_STEP, TEXTURE_STEP = range(5)  # an edge's sums
@@ -25,8 +17,6 @@ COLOUR_WORDS, TEXTURE_WORDS = 64, 32
 LEVELS_PER_OCTAVE = 2.0  # so that doubling `scale` about doubles the regions' width
 _DISTINCT = 5.0**2  # squared deviations of its surroundings, from which a region stands on its own
 _FEWEST, _AMPLE = 3, 64  # pixels: the fewest that stand on their own, and enough to judge an edge by
-_BEYOND_CHANCE = 10  # pixels: more than the tails of any noise put side by side
-_MOST = 0.75  # of a normal distribution, 0.68 is within one deviation
 _SHARP = 0.7  # the contrast along a boundary that is a step, not a slope
 _FLAT = 0.5**2  # the least variance credited to a region: rounding, and the blocks of a JPEG
 
@@ -53,7 +43,7 @@ class Context(NamedTuple):
     noise: float  # the variance of a pixel's vector
     speck: float  # the fewest pixels that can stand on their own
     level: float  # of the default cut
-    words: Array  # the colour codebook, where many specks are things and not a texture; else no rows
+    backdrop: Backdrop
 
     def level_at(self, scale: float) -> float:
         return self.level + LEVELS_PER_OCTAVE * math.log2(scale)
@@ -63,21 +53,6 @@ class Context(NamedTuple):
 def is_distinct(context: Context, apart: float, spread: float, pixels: float) -> bool:
     """Noise throws up lone pixels farther from the mean than any cluster of them."""
     return apart > _DISTINCT * (1 + 1.5 / max(pixels, 2)) * max(spread, context.noise, _FLAT)
-
-
-@inline
-def _is_mostly_flat(words: Array, nodes: Nodes, region: int, apart: float) -> bool:
-    """Whether most of a region lies close to its mean, beside a squared distance of `apart`.
-
-    The variance cannot tell, once a background has taken in some of very many specks.
-    """
-    share, gain = 0.0, 1 / nodes.moments[region, SIZE]
-    for word in range(len(words)):
-        away = 0.0
-        for plane in range(words.shape[1]):
-            away += (words[word, plane] - nodes.moments[region, MEANS + plane] * gain) ** 2
-        share += nodes.roots[region, word] ** 2 * (_DISTINCT * away < apart)
-    return share > _MOST
 
 
 @inline
@@ -149,14 +124,10 @@ def price(
         surrounded = few < _AMPLE or faces >= 0.5 * moments[small, PERIMETER]
         is_speck = surrounded and context.speck <= few <= moments[large, SIZE] / 4
         is_sharp = pixels * context.area >= _AMPLE and sums[edge, CONTRAST] > _SHARP * faces
-        stands_out = (
-            is_speck
-            and is_distinct(context, apart, 0.0, max(few, _FEWEST))
-            and (
-                is_distinct(context, apart, outer, max(few, _FEWEST))
-                or (few >= _BEYOND_CHANCE and _is_mostly_flat(context.words, nodes, large, apart))
-            )
-        ) or (few >= max(context.speck, _FEWEST) and _do_not_overlap(apart, inner, outer, noise, is_sharp))
+        stands_out = (is_speck and is_distinct(context, apart, outer, max(few, _FEWEST))) or (
+            few >= max(context.speck, _FEWEST) and _do_not_overlap(apart, inner, outer, noise, is_sharp)
+        )
+        stands_out |= are_parted(context.backdrop, moments, small, large)
         if stands_out and few < _FEWEST:
             cost = context.level - 0.01
         elif stands_out:

@@ -9,6 +9,7 @@ from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import step
 from terrazzo.core.relabelling import relabel
 from terrazzo.core.threads import alongside
+from terrazzo.methods.hierarchy.backdrop import are_parted
 from terrazzo.methods.hierarchy.costs import Context, is_distinct
 from terrazzo.methods.hierarchy.cues import Cues
 from terrazzo.methods.hierarchy.scene import Scene
@@ -63,7 +64,8 @@ def _price(
         small, large = by_size(moments, ends[edge, 0], ends[edge, 1])
         apart, few = mean_distance(moments, small, large), moments[small, SIZE]
         could_be = few >= context.speck and is_distinct(context, apart, 0.0, few)  # spares the variance
-        if could_be and is_distinct(context, apart, spread_of(moments, large), few):
+        is_thing = are_parted(context.backdrop, moments, small, large)
+        if is_thing or (could_be and is_distinct(context, apart, spread_of(moments, large), few)):
             costs[edge] = np.inf
         else:
             error = context.area * joint_size(moments, small, large) * (np.sqrt(apart) + 3)

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from terrazzo.core import progress
-from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.arrays import Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.field import Field
 from terrazzo.core.threads import alongside
 from terrazzo.methods.base import Method, Outcome, Request
+from terrazzo.methods.hierarchy.backdrop import Backdrop
 from terrazzo.methods.hierarchy.costs import Context, Weights, price
 from terrazzo.methods.hierarchy.cues import measure_cues
 from terrazzo.methods.hierarchy.enlarge import enlarge_leaves, enlarge_nodes
@@ -26,7 +27,6 @@ from terrazzo.regions.tree import Tree, label_sizes
 RUNG = 0.4
 _LEAF_LIMIT = 9.3
 _MAP_LEAF_LIMIT, _MAP_LEVEL = 7.2, -5.0
-_NO_WORDS = np.empty((0, 0), np.float32)
 _VIEW_SPECK = 16  # pixels of a reference photograph; anything smaller is a glint
 
 
@@ -58,8 +58,9 @@ class Hierarchy(Method):
     def apply(self, field: Field, request: Request) -> Outcome:
         field = self.in_kind(field)
         scene = Scene.of(field, request.seed)
-        leaves, nodes, edges, context = leaf_graph(
-            scene, field, max(request.n_regions or 0, request.n_classes or 0)
+        context = context_of(scene, field)
+        leaves, nodes, edges = leaf_graph(
+            scene, field, context, max(request.n_regions or 0, request.n_classes or 0)
         )
         merges = merge_all(nodes, edges, context)
         sources, sizes = np.arange(len(nodes.moments), dtype=np.int32), nodes.moments[:, SIZE].copy()
@@ -85,14 +86,14 @@ def merge_all(nodes: Nodes, edges: Edges, context: Context) -> Merges:
     return merge_regions(scratch, edges, functools.partial(price, Weights(), context), RUNG)
 
 
-def context_of(scene: Scene, field: Field, colours: Array = _NO_WORDS) -> Context:
+def context_of(scene: Scene, field: Field) -> Context:
     return Context(
         area=scene.area,
         power=2 / 3 if scene.is_volume else 1.0,
         noise=scene.noise**2,
         speck=_VIEW_SPECK / scene.area if field.is_view else 1.0,
         level=_MAP_LEVEL if field.is_map else 0.0,
-        words=_NO_WORDS if field.is_view or field.is_map else colours,
+        backdrop=Backdrop() if field.is_view or field.is_map else Backdrop.of(scene.sample),
     )
 
 
@@ -100,17 +101,14 @@ def leaf_limit(field: Field) -> float:
     return _MAP_LEAF_LIMIT if field.is_map else _LEAF_LIMIT
 
 
-def leaf_graph(scene: Scene, field: Field, at_least: int = 0) -> tuple[Labels, Nodes, Edges, Context]:
+def leaf_graph(
+    scene: Scene, field: Field, context: Context, at_least: int = 0
+) -> tuple[Labels, Nodes, Edges]:
     progress.report("finding pieces")
     cues = measure_cues(scene.sheet)
-
-    def learn_words() -> tuple[Context, list[Labels]]:
-        codebooks = learn_codebooks(scene, cues)
-        return context_of(scene, field, codebooks[0]), words_of(cues, codebooks)
-
-    found, learned = alongside(
-        lambda: find_leaves(scene, cues, context_of(scene, field), leaf_limit(field), at_least), learn_words
+    leaves, words = alongside(
+        lambda: find_leaves(scene, cues, context, leaf_limit(field), at_least),
+        lambda: words_of(cues, learn_codebooks(scene, cues)),
     )
-    (leaves, count), (context, words) = found, learned
     progress.report("describing pieces")
-    return leaves, *describe_leaves(scene, cues, words, leaves, count), context
+    return leaves[0], *describe_leaves(scene, cues, words, *leaves)

@@ -7,6 +7,7 @@ import numpy as np
 from terrazzo.clustering.points import drawn_in, planes_of, sample_of
 from terrazzo.core.arrays import Array, Mask, as_volume
 from terrazzo.core.field import Field
+from terrazzo.core.sample import Sample
 from terrazzo.features.filters import blur, shrink, squared_gradient
 
 REFERENCE_PIXELS = 481 * 321  # the size of the photographs on which the constants were set
@@ -61,6 +62,7 @@ class Scene:
     factor: int
     gains: Array  # by which each plane of `sheet` was multiplied
     noise: float  # the deviation of a pixel's vector, over all planes
+    sample: Sample  # of `sheet`
     area: float  # what one pixel counts for, in pixels of a reference photograph
     is_view: bool
     seed: int
@@ -86,14 +88,15 @@ class Scene:
         extent = sheet.planes[0].size ** (2 / 3 if min(mask.shape) > 1 else 1)
         area = min(REFERENCE_PIXELS / extent, _MOST_ENLARGEMENT)
         area = area if field.is_view else 1.0 if field.is_map else max(area, 1.0)
-        noise = float(np.linalg.norm(sample_of(sheet.planes, sheet.valid, seed).noise))
-        noise = max(noise, (field.noise or 0.0) * len(planes) ** 0.5 / factor)
+        sample = sample_of(sheet.planes, sheet.valid, seed)
+        noise = max(float(np.linalg.norm(sample.noise)), (field.noise or 0.0) * len(planes) ** 0.5 / factor)
         return cls(
             full,
             sheet,
             factor,
             gains,
             noise,
+            sample,
             area,
             field.is_view,
             seed,

@@ -44,8 +44,7 @@ class Rules:
     def learn(cls, fields: Fields, method: Hierarchy, seed: int) -> "Rules":
         mosaic = method.in_kind(fields.mosaic())
         scene = replace(Scene.of(mosaic, seed), area=1.0)
-        codebooks = learn_codebooks(scene, measure_cues(scene.sheet))
-        context = context_of(scene, mosaic, codebooks[0])
+        context, codebooks = context_of(scene, mosaic), learn_codebooks(scene, measure_cues(scene.sheet))
         chosen = {"kind": "map" if mosaic.is_map else "plain", "noise": scene.noise * mosaic.unit}
         empty = Sheet(scene.sheet.planes[..., :0].copy(), None, scene.sheet.steps)
         return cls(method, replace(scene, full=empty, sheet=empty), context, codebooks, chosen)

@@ -14,7 +14,7 @@ from terrazzo.features.filters import shrink
 from terrazzo.io.reading.raster import Window
 from terrazzo.methods.base import Request
 from terrazzo.methods.hierarchy.enlarge import enlarge_leaves, enlarge_nodes
-from terrazzo.methods.hierarchy.method import leaf_graph, merge_all
+from terrazzo.methods.hierarchy.method import context_of, leaf_graph, merge_all
 from terrazzo.methods.hierarchy.scene import Scene, Sheet, shrinkage
 from terrazzo.regions.adjacency import find_edges
 from terrazzo.regions.components import connected_components
@@ -42,8 +42,8 @@ def grow_photo(fields: Fields, request: Request, spooled: bool) -> tuple[BlockTr
     factor = shrinkage(math.prod(fields.shape))
     thumbnail = _thumbnail(fields, factor)
     scene = replace(Scene.of(thumbnail, request.seed), factor=factor)
-    wanted = max(request.n_regions or 0, request.n_classes or 0)
-    leaves, nodes, edges, context = leaf_graph(scene, thumbnail, wanted)
+    context, wanted = context_of(scene, thumbnail), max(request.n_regions or 0, request.n_classes or 0)
+    leaves, nodes, edges = leaf_graph(scene, thumbnail, context, wanted)
     merges = merge_all(nodes, edges, context)
     items = [_cells_of(block, fields.shape, scene, leaves) for block in grid.blocks_of(fields.shape)]
     work = partial(_enlarge_block, fields.encoding, fields.n_valid)
