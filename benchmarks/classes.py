@@ -60,6 +60,7 @@ def nuclei(scores):
     for name, segment, inputs in (
         ("terrazzo", lambda image: tz.segment(image, n_classes=2).classes, images),
         ("terrazzo, one model", lambda image: tz.segment(image, model=model).classes, images),
+        ("terrazzo, no count", lambda image: tz.segment(image).classes, images),
         ("Otsu", lambda image: 1 + (image > threshold_otsu(image)), images),
         ("terrazzo, in haze", lambda image: tz.segment(image, n_classes=2).classes, hazy),
         ("Otsu, in haze", lambda image: 1 + (image > threshold_otsu(image)), hazy),

@@ -146,3 +146,13 @@ def test_boundaries_on_smooth_slopes_do_not_snap_to_the_axes():
     faces = regions[1:] != regions[:-1]
     # Of the faces of a boundary that runs in any direction, 0.41 continue straight on.
     assert (faces[:, 1:] & faces[:, :-1]).sum() / faces.sum() < 0.55
+
+
+def test_thin_parts_of_flat_colours_do_not_drain_across_their_edges():
+    colours, strays = np.array([(200, 40, 40), (60, 220, 90), (20, 20, 160)]), 0
+    for rng in map(np.random.default_rng, range(10)):
+        truth = ndimage.gaussian_filter(rng.normal(size=(4, 64, 73)), (0, 6, 6)).argmax(axis=0) % 3
+        regions = tz.segment(rng.normal(colours[truth], 2).round()).regions
+        counts = np.bincount((3 * regions + truth).ravel(), minlength=3 * regions.max() + 3).reshape(-1, 3)
+        strays += truth.size - counts.max(axis=1).sum()
+    assert strays < 40

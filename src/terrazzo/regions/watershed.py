@@ -11,7 +11,7 @@ _STEP_WEIGHT = 0.5  # of the jump to a neighbour, against that neighbour's relie
 # Pixels favour the axes in turn, as on a chessboard, so that a path within 22 degrees of a diagonal follows
 # it. Without that, basins on smooth slopes are rectangles.
 _FAVOUR = 1.55
-_CLIFF_SLOPES, _CLIFF_NOISES = 1.5, 3.5  # a larger jump is one that smoothing has hidden from the relief
+_CLIFF_SLOPES, _CLIFF_NOISES = 0.8, 3.5  # a larger jump is one that smoothing has hidden from the relief
 
 
 def watershed(relief: Array, planes: Array, mask: Mask, noise: float) -> tuple[Labels, int]:
