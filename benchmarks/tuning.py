@@ -16,7 +16,8 @@ from terrazzo.methods.hierarchy.costs import Weights, price
 from terrazzo.methods.hierarchy.method import RUNG, context_of, leaf_graph
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.components import merged_groups
-from terrazzo.regions.merging import Nodes, merge_regions
+from terrazzo.regions.merging import merge_regions
+from terrazzo.regions.nodes import Nodes
 
 
 class Case:

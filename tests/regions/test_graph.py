@@ -13,7 +13,8 @@ from terrazzo.core.relabelling import relabel
 from terrazzo.regions import merging
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import connected_components, merged_groups
-from terrazzo.regions.merging import MEANS, PERIMETER, SIZE, measure_nodes, merge_regions
+from terrazzo.regions.merging import merge_regions
+from terrazzo.regions.nodes import MEANS, PERIMETER, SIZE, measure_nodes
 from terrazzo.regions.tree import Tree, label_sizes
 from terrazzo.regions.watershed import watershed
 

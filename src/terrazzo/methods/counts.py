@@ -13,15 +13,8 @@ from terrazzo.core.relabelling import relabel
 from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import in_scan_order, partition_of
-from terrazzo.regions.merging import (
-    MEANS,
-    SIZE,
-    Nodes,
-    joint_size,
-    mean_distance,
-    measure_nodes,
-    merge_regions,
-)
+from terrazzo.regions.merging import merge_regions
+from terrazzo.regions.nodes import MEANS, SIZE, Nodes, joint_size, mean_distance, measure_nodes
 from terrazzo.regions.tree import Tree
 
 _RUNG = 0.5

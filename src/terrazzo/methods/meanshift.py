@@ -19,15 +19,8 @@ from terrazzo.methods.base import Method, Outcome, Request
 from terrazzo.methods.counts import has_enough
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import connected_components, merged_groups, partition_of
-from terrazzo.regions.merging import (
-    MEANS,
-    SIZE,
-    Nodes,
-    mean_distance,
-    measure_nodes,
-    merge_regions,
-    while_small,
-)
+from terrazzo.regions.merging import merge_regions, while_small
+from terrazzo.regions.nodes import MEANS, SIZE, Nodes, mean_distance, measure_nodes
 
 _SMALLEST = 20  # pixels
 _SMALLEST_IN_VIEW = 0.005  # of a photo

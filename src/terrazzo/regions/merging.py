@@ -10,25 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.jit import inline, kernel, step
 from terrazzo.core.threads import map_spans, map_threads
 from terrazzo.regions.adjacency import ANY_LABEL, Edges, combine_repeats, in_several
 from terrazzo.regions.components import find_root
+from terrazzo.regions.nodes import PERIMETER, SIZE, Nodes, absorb
 
-SIZE, PERIMETER, SQUARES, MEANS = range(4)  # the columns of `Nodes.moments`; sums of values from MEANS on
 _NEGLIGIBLE = 8  # a region so many times smaller hardly changes the one it joins, and need not wait
 _STRIP_EDGES = 32_000  # the fewest in a strip
 _MOST_WAITING = 0.12  # of the ends of edges
 _WIDENING = 4  # strips that become one
 _UNSET = np.iinfo(np.int64).max
-
-
-class Nodes(NamedTuple):
-    """One row per label. `roots` are the square roots of normalised histograms, and may have no columns."""
-
-    moments: Array
-    roots: Array
 
 
 class Merges(NamedTuple):
@@ -40,48 +33,6 @@ class Merges(NamedTuple):
 
 # Fills `costs[start:stop]` with the base-2 logarithm of each edge's cost.
 Pricing = Callable[[Nodes, Array, Array, Array, int, int], None]
-
-
-def measure_nodes(labels: Labels, count: int, planes: Array, edges: Edges) -> Nodes:
-    """The moments of the planar values over each of `count` labels, without histograms."""
-    moments = np.zeros((count + 1, MEANS + len(planes)))
-    _add_moments(labels.reshape(-1), planes.reshape(len(planes), -1), moments)
-    add_perimeters(*edges, moments)
-    return Nodes(moments, np.empty((count + 1, 0), np.float32))
-
-
-@inline
-def by_size(moments: Array, first: int, second: int) -> tuple[int, int]:
-    """The smaller region, then the larger."""
-    return (first, second) if moments[first, SIZE] <= moments[second, SIZE] else (second, first)
-
-
-@inline
-def joint_size(moments: Array, first: int, second: int) -> float:
-    """Ward's weight of a pair: half of equal sizes, and nearly the smaller of unequal ones."""
-    size: float = (
-        moments[first, SIZE] * moments[second, SIZE] / (moments[first, SIZE] + moments[second, SIZE])
-    )
-    return size
-
-
-@inline
-def mean_distance(moments: Array, first: int, second: int) -> float:
-    """The squared distance between two regions' means."""
-    total, ours, theirs = 0.0, 1 / moments[first, SIZE], 1 / moments[second, SIZE]
-    for column in range(MEANS, moments.shape[1]):
-        total += (moments[first, column] * ours - moments[second, column] * theirs) ** 2
-    return total
-
-
-@inline
-def spread_of(moments: Array, region: int) -> float:
-    """A region's variance, summed over the planes."""
-    share: float = 1 / moments[region, SIZE]
-    total: float = moments[region, SQUARES] * share
-    for column in range(MEANS, moments.shape[1]):
-        total -= (moments[region, column] * share) ** 2
-    return max(total, 0.0)
 
 
 def merge_regions(nodes: Nodes, edges: Edges, price: Pricing, rung: float, limit: float = np.inf) -> Merges:
@@ -218,7 +169,7 @@ def _merge_round(
         low, high = find_root(forest.parents, ends[edge, 0]), find_root(forest.parents, ends[edge, 1])
         if low != high:
             kept, lost = min(low, high), max(low, high)
-            _absorb(nodes, kept, lost)
+            absorb(nodes, kept, lost)
             forest.parents[lost] = kept
             forest.changed[kept] = forest.changed[lost] = True
             forest.heights[kept] = max(costs[edge], forest.heights[kept], forest.heights[lost])
@@ -229,17 +180,6 @@ def _merge_round(
     for row in range(first, merged):
         forest.changed[merges.pairs[row, 0]] = False
     return merged, priced, live
-
-
-@inline
-def _absorb(nodes: Nodes, kept: int, lost: int) -> None:
-    moments, roots = nodes
-    share = np.float32(moments[lost, SIZE] / (moments[kept, SIZE] + moments[lost, SIZE]))
-    ours, theirs = roots[kept], roots[lost]
-    for word in range(len(ours)):
-        ours[word] = np.sqrt((np.float32(1) - share) * ours[word] ** 2 + share * theirs[word] ** 2)
-    for column in range(moments.shape[1]):
-        moments[kept, column] += moments[lost, column]
 
 
 @kernel
@@ -277,22 +217,3 @@ def _copy_edge(low: int, high: int, source: Array, edge: int, ends: Array, sums:
     ends[place, 0], ends[place, 1] = low, high
     for cue in range(sums.shape[1]):
         sums[place, cue] = source[edge, cue]
-
-
-@step
-def _add_moments(labels: Array, planes: Array, moments: Array) -> None:
-    for pixel in range(len(labels)):
-        label, squares = np.uint32(labels[pixel]), 0.0
-        for channel in range(len(planes)):
-            value = np.float64(planes[channel, pixel])
-            moments[label, MEANS + channel] += value
-            squares += value * value
-        moments[label, SIZE] += 1
-        moments[label, SQUARES] += squares
-
-
-@step
-def add_perimeters(ends: Array, sums: Array, moments: Array) -> None:
-    for edge in range(len(ends)):
-        moments[ends[edge, 0], PERIMETER] += sums[edge, 0]
-        moments[ends[edge, 1], PERIMETER] += sums[edge, 0]

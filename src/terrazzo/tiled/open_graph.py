@@ -10,7 +10,7 @@ from terrazzo.core.errors import InputError
 from terrazzo.core.jit import step
 from terrazzo.regions.adjacency import ANY_LABEL, Edges, combine_repeats
 from terrazzo.regions.components import merged_groups
-from terrazzo.regions.merging import PERIMETER, SIZE, Nodes
+from terrazzo.regions.nodes import PERIMETER, SIZE, Nodes
 
 Coarsening = Callable[[Nodes, Edges], Labels]  # the group that each node would merge into; may change `nodes`
 

@@ -12,7 +12,7 @@ from terrazzo.core.jit import step
 from terrazzo.io.reading.raster import Window
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.components import in_scan_order, merged_groups
-from terrazzo.regions.merging import Nodes
+from terrazzo.regions.nodes import Nodes
 from terrazzo.tiled import grid
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.labels import BlockLabels, BlockPartition, Packed, blank, pack, renumbered

@@ -26,7 +26,8 @@ from terrazzo.features.depth.planes import (
 from terrazzo.features.depth.squares import in_squares
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import merged_groups
-from terrazzo.regions.merging import SIZE, Nodes, merge_regions
+from terrazzo.regions.merging import merge_regions
+from terrazzo.regions.nodes import SIZE, Nodes
 
 _REACH, _LEAST_REACH = 4.0, 0.2  # how far from its plane a facet takes pixels, in deviations and in tilts
 _SMALLEST = 64  # pixels of whole cells

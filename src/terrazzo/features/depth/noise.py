@@ -8,7 +8,7 @@ from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.sample import sample_places
 from terrazzo.features.depth.chart import Chart
 from terrazzo.features.depth.planes import ZZ, Z, misfits
-from terrazzo.regions.merging import SIZE
+from terrazzo.regions.nodes import SIZE
 
 _BLOCK = 4  # cells along a side
 _BANDS, _BAND_SIZE = 8, 48  # of distance; the least number of windows in each

@@ -4,7 +4,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import inline, kernel
-from terrazzo.regions.merging import MEANS, SIZE
+from terrazzo.regions.nodes import MEANS, SIZE
 
 # The columns of a region's moments: sums over its pixels. The last three are of `Noise`'s variances.
 X, Y, Z, XX, XY, XZ, YY, YZ, ZZ, GRAIN, RIPPLE, TILT, COLUMNS = range(MEANS, MEANS + 13)

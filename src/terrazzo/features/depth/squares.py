@@ -7,7 +7,7 @@ from terrazzo.core.jit import kernel
 from terrazzo.core.relabelling import ranks
 from terrazzo.features.depth.planes import allowance, misfit, scatter_of
 from terrazzo.features.morphology import eroded
-from terrazzo.regions.merging import SIZE
+from terrazzo.regions.nodes import SIZE
 
 _FEW_CELLS = 1 << 15  # so many are quickly merged one by one
 _SIDES = (2, 4, 8, 16)  # cells

@@ -19,15 +19,8 @@ from terrazzo.features.filters import shrink, squared_gradient
 from terrazzo.methods.fsd.projection import DISTINCT
 from terrazzo.regions.adjacency import find_edges
 from terrazzo.regions.components import merged_groups
-from terrazzo.regions.merging import (
-    SIZE,
-    Nodes,
-    joint_size,
-    mean_distance,
-    measure_nodes,
-    merge_regions,
-    spread_of,
-)
+from terrazzo.regions.merging import merge_regions
+from terrazzo.regions.nodes import SIZE, Nodes, joint_size, mean_distance, measure_nodes, spread_of
 
 _CELLS = 38_600  # the evidence is gathered on about so many, whatever the photo's size
 _WORDS = 256  # the most bins of a region's histogram

@@ -11,7 +11,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.jit import inline
 from terrazzo.core.sample import Sample
-from terrazzo.regions.merging import MEANS, SIZE
+from terrazzo.regions.nodes import MEANS, SIZE
 
 _LEAST_SHARE = 0.55  # of the pixels, in the backdrop
 _LEAST_CONTRAST = 6.0  # in deviations of the backdrop; photographs and textures have about 3

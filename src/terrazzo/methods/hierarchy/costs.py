@@ -9,7 +9,7 @@ from terrazzo.core.arrays import Array
 from terrazzo.core.fastlog import log2
 from terrazzo.core.jit import inline, step
 from terrazzo.methods.hierarchy.backdrop import Backdrop, are_parted
-from terrazzo.regions.merging import PERIMETER, SIZE, Nodes, by_size, joint_size, mean_distance, spread_of
+from terrazzo.regions.nodes import PERIMETER, SIZE, Nodes, by_size, joint_size, mean_distance, spread_of
 
 f32 = np.float32
 LENGTH, CONTRAST, COARSE, COLOUR_STEP, TEXTURE_STEP = range(5)  # an edge's sums

@@ -8,7 +8,7 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.jit import inline, kernel
 from terrazzo.core.threads import map_spans, map_threads
 from terrazzo.methods.hierarchy.scene import Scene
-from terrazzo.regions.merging import SIZE, Nodes
+from terrazzo.regions.nodes import SIZE, Nodes
 
 _RING_ROWS = np.array([-1, -1, -1, 0, 1, 1, 1, 0])  # the eight neighbours in turn; the odd ones share a face
 _RING_COLUMNS = np.array([-1, 0, 1, 1, 1, 0, -1, -1])

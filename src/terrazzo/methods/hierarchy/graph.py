@@ -14,7 +14,7 @@ from terrazzo.methods.hierarchy.cues import Cues
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
 from terrazzo.methods.hierarchy.walks import histogram_steps
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
-from terrazzo.regions.merging import SIZE, Nodes, add_perimeters, measure_nodes
+from terrazzo.regions.nodes import SIZE, Nodes, add_perimeters, measure_nodes
 
 f32 = np.float32
 _CODEBOOK_SAMPLE = 2048

@@ -13,7 +13,7 @@ from terrazzo.methods.hierarchy.classes.counted import ClassCounter
 from terrazzo.methods.hierarchy.costs import LEVELS_PER_OCTAVE, Context
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges
-from terrazzo.regions.merging import Nodes
+from terrazzo.regions.nodes import Nodes
 from terrazzo.regions.tree import Tree
 
 

@@ -15,16 +15,8 @@ from terrazzo.methods.hierarchy.cues import Cues
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import NO_EDGES, find_edges
 from terrazzo.regions.components import merged_groups
-from terrazzo.regions.merging import (
-    SIZE,
-    Nodes,
-    by_size,
-    joint_size,
-    mean_distance,
-    measure_nodes,
-    merge_regions,
-    spread_of,
-)
+from terrazzo.regions.merging import merge_regions
+from terrazzo.regions.nodes import SIZE, Nodes, by_size, joint_size, mean_distance, measure_nodes, spread_of
 from terrazzo.regions.watershed import watershed
 
 _RUNG = 2.0

@@ -21,7 +21,8 @@ from terrazzo.methods.hierarchy.leaves import find_leaves
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.merging import SIZE, Merges, Nodes, merge_regions
+from terrazzo.regions.merging import Merges, merge_regions
+from terrazzo.regions.nodes import SIZE, Nodes
 from terrazzo.regions.tree import Tree, label_sizes
 
 RUNG = 0.4

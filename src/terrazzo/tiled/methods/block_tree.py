@@ -17,7 +17,8 @@ from terrazzo.methods.hierarchy.classes.glimpse import neighbours_of
 from terrazzo.methods.hierarchy.costs import Context
 from terrazzo.methods.hierarchy.layers import TreeLayers
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
-from terrazzo.regions.merging import SIZE, Merges
+from terrazzo.regions.merging import Merges
+from terrazzo.regions.nodes import SIZE
 from terrazzo.regions.tree import Tree
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.labels import BlockPartition, assembled

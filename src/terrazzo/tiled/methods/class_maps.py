@@ -12,7 +12,7 @@ from terrazzo.methods.base import Request
 from terrazzo.methods.counts import merge_alike
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.merging import Nodes, measure_nodes
+from terrazzo.regions.nodes import Nodes, measure_nodes
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import blocks_of, within
 from terrazzo.tiled.labels import BlockLabels, Surroundings

@@ -12,7 +12,7 @@ from terrazzo.methods.base import Request
 from terrazzo.methods.counts import MOST_SHADES, group_by_means, merge_alike
 from terrazzo.methods.kmeans import Centres, KMeans
 from terrazzo.regions.components import in_scan_order
-from terrazzo.regions.merging import Nodes
+from terrazzo.regions.nodes import Nodes
 from terrazzo.tiled.fields import Fields
 from terrazzo.tiled.labels import BlockPartition, Surroundings, renumbered
 from terrazzo.tiled.methods.class_maps import class_areas

@@ -21,7 +21,7 @@ from terrazzo.methods.fsd.window import Seeds, label_window
 from terrazzo.regions.adjacency import NO_EDGES, find_edges
 from terrazzo.regions.coherence import are_scattered, count_pairs
 from terrazzo.regions.components import connected_components, merged_groups
-from terrazzo.regions.merging import Nodes, measure_nodes
+from terrazzo.regions.nodes import Nodes, measure_nodes
 from terrazzo.tiled import grid
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.labels import BlockPartition

@@ -20,7 +20,8 @@ from terrazzo.methods.hierarchy.method import RUNG, Hierarchy, context_of, leaf_
 from terrazzo.methods.hierarchy.scene import Scene, Sheet
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import connected_components, merged_groups
-from terrazzo.regions.merging import Nodes, Pricing, measure_nodes, merge_regions, while_small
+from terrazzo.regions.merging import Pricing, merge_regions, while_small
+from terrazzo.regions.nodes import Nodes, measure_nodes
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import HALO, LOCAL, padded, within
 from terrazzo.tiled.methods.block_tree import HEADROOM, BlockTree, Glimpse, floor_for

@@ -12,7 +12,7 @@ from terrazzo.methods.base import Request
 from terrazzo.methods.meanshift import MeanShift, attempts, classes_of, fuse, fuse_nodes, usual_smallest
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.merging import Nodes, measure_nodes
+from terrazzo.regions.nodes import Nodes, measure_nodes
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.grid import LOCAL, padded, within
 from terrazzo.tiled.labels import BlockPartition

@@ -18,7 +18,7 @@ from terrazzo.methods.hierarchy.method import context_of, leaf_graph, merge_all
 from terrazzo.methods.hierarchy.scene import Scene, Sheet, shrinkage
 from terrazzo.regions.adjacency import find_edges
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.merging import MEANS, SIZE, Nodes
+from terrazzo.regions.nodes import MEANS, SIZE, Nodes
 from terrazzo.regions.tree import label_sizes
 from terrazzo.tiled import grid
 from terrazzo.tiled.fields import Encoding, Fields

@@ -16,7 +16,8 @@ from terrazzo.methods.hierarchy.classes.glimpse import Glimpse
 from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.components import in_scan_order, merged_groups
-from terrazzo.regions.merging import MEANS, SIZE, Nodes, mean_distance, merge_regions, spread_of
+from terrazzo.regions.merging import merge_regions
+from terrazzo.regions.nodes import MEANS, SIZE, Nodes, mean_distance, spread_of
 
 _PROTOTYPES = 192
 _OVERLAP = 0.8  # the squared distance between means, in variances, up to which distributions are the same

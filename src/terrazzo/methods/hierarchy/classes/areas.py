@@ -10,7 +10,7 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.sample import sample_places
 from terrazzo.methods.hierarchy.costs import COLOUR_WORDS
 from terrazzo.methods.hierarchy.scene import Scene
-from terrazzo.regions.merging import MEANS, SIZE, SQUARES, Nodes
+from terrazzo.regions.nodes import MEANS, SIZE, SQUARES, Nodes
 
 FLAT = 0.5**2  # the least variance credited to anything
 _TEXTURED_SIZE = 4000  # pixels; the texture of a smaller area is mostly chance, and that of its outline

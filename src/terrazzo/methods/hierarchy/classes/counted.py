@@ -24,7 +24,7 @@ from terrazzo.methods.kmeans import KMeans
 from terrazzo.regions.adjacency import Edges
 from terrazzo.regions.class_map import ClassMap
 from terrazzo.regions.components import in_scan_order, partition_of
-from terrazzo.regions.merging import Nodes
+from terrazzo.regions.nodes import Nodes
 from terrazzo.regions.tree import Tree
 
 _GLIMPSE = 32768  # pixels
