@@ -1,4 +1,4 @@
-"""The thread pool. Work is cut without regard to the number of workers, so results never depend on it."""
+"""Work on threads. It is cut without regard to the number of workers, so results never depend on it."""
 
 import contextlib
 import functools
@@ -6,10 +6,11 @@ import itertools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from terrazzo.core.helpers import Offer, hand_out
 from terrazzo.core.options import check_count
 
 Item = TypeVar("Item")
@@ -80,8 +81,7 @@ def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> li
         with use_workers(1):
             drain()
         for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+            helper.results()
     return results
 
 
@@ -89,21 +89,22 @@ def alongside(main: Callable[[], Result], side: Callable[[], Other]) -> tuple[Re
     """The results of both. `side` takes one helper, which fills the time when `main` is serial."""
     with _helpers(side, 1) as helpers:
         result = main()
-        return result, helpers[0].result() if helpers and not helpers[0].cancel() else side()
+        done = helpers[0].results() if helpers else []
+        return result, done[0] if done else side()
 
 
 @contextlib.contextmanager
-def _helpers(function: Callable[[], Result], most: int) -> Iterator[list[Future[Result]]]:
+def _helpers(function: Callable[[], Result], most: int) -> Iterator[list[Offer[Result]]]:
     """Offer a call to so many other threads. After an error, they are stopped and waited for."""
-    abandoned, helpers, others = threading.Event(), [], worker_count() - 1
+    abandoned, others = threading.Event(), worker_count() - 1
+    offers = [Offer(functools.partial(_assist, abandoned, function)) for _ in range(min(most, others))]
     try:
-        with contextlib.suppress(RuntimeError):  # no thread is to be had, as when the interpreter is exiting
-            for _ in range(min(most, others)):
-                helpers.append(_pool(others).submit(_assist, abandoned, function))
-        yield helpers
+        hand_out(offers, others)
+        yield offers
     except BaseException:
         abandoned.set()
-        wait([helper for helper in helpers if not helper.cancel()])
+        for offer in offers:
+            offer.withdraw()
         raise
 
 
@@ -113,7 +114,7 @@ def call_apart(function: Callable[..., Result], *arguments: Any) -> Result:
     try:
         try:
             call = pool.submit(_assist, abandoned, function, *arguments)
-        except RuntimeError:  # as in `map_threads`
+        except RuntimeError:  # no thread is to be had, as when the interpreter is exiting
             return function(*arguments)
         while not wait([call], _GLANCE).done:
             stop_if_abandoned()
@@ -136,16 +137,9 @@ def _assist(abandoned: threading.Event, function: Callable[..., Result], *argume
     return function(*arguments)
 
 
-@functools.cache
-def _pool(size: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(size, thread_name_prefix="terrazzo")
-
-
 def _after_fork() -> None:
-    """A child inherits pools, but not their threads."""
     global _forked
     _forked = True
-    _pool.cache_clear()
 
 
 if hasattr(os, "register_at_fork"):
