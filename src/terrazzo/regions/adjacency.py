@@ -42,6 +42,10 @@ def find_edges(labels: Labels, fine: Array = NO_CUES, coarse: Array = NO_CUES) -
     return _united(map_threads(of_slab, range(0, len(lines), size)))
 
 
+def joined(parts: Sequence[Edges]) -> Edges:
+    return Edges(*map(np.concatenate, zip(*parts, strict=True)))
+
+
 def in_several(parts: Sequence[Edges], count: int) -> Mask:
     """Which of `count` labels occur in more than one of the parts."""
     homes = np.zeros(count, np.int32)
@@ -61,7 +65,7 @@ def _note_home(labels: Labels, home: int, homes: Array) -> None:
 def _united(parts: Sequence[Edges]) -> Edges:
     if len(parts) == 1:
         return parts[0]
-    ends, sums = map(np.concatenate, zip(*parts, strict=True))
+    ends, sums = joined(parts)
     count = combine_repeats(ends, sums, 0, len(ends), in_several(parts, ends.max(initial=0) + 1))
     return Edges(ends[:count], sums[:count])
 

@@ -13,14 +13,14 @@ import numpy as np
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.jit import inline, kernel, step
 from terrazzo.core.threads import map_spans, map_threads
-from terrazzo.regions.adjacency import ANY_LABEL, Edges, combine_repeats, in_several
+from terrazzo.regions.adjacency import ANY_LABEL, Edges, combine_repeats, in_several, joined
 from terrazzo.regions.components import find_root
 from terrazzo.regions.nodes import PERIMETER, SIZE, Nodes, absorb
 
 _NEGLIGIBLE = 8  # a region so many times smaller hardly changes the one it joins, and need not wait
 _STRIP_EDGES = 32_000  # the fewest in a strip
 _MOST_WAITING = 0.12  # of the ends of edges
-_WIDENING = 4  # strips that become one
+_WIDENING = 8  # strips that become one
 _UNSET = np.iinfo(np.int64).max
 
 
@@ -49,23 +49,24 @@ def merge_regions(nodes: Nodes, edges: Edges, price: Pricing, rung: float, limit
         changed=np.zeros(count, bool),
         waiting=np.zeros(count, bool),
     )
-    rounds, most = functools.partial(_run_rounds, nodes, forest, price, rung, limit), len(edges.ends)
+    rounds = functools.partial(_run_rounds, nodes, forest, price, rung, limit)
     found: list[Merges] = []
+    strips, forest.waiting[:] = _strips(edges, count)
     while True:
-        strips, forest.waiting[:] = _strips(edges, count, most)
         merges, left = zip(*map_threads(rounds, strips), strict=True)
         found += merges
         if len(strips) == 1:
             return Merges(*map(np.concatenate, zip(*found, strict=True)))
-        edges, most = Edges(*map(np.concatenate, zip(*left, strict=True))), len(strips) // _WIDENING
+        strips = [joined(left[first : first + _WIDENING]) for first in range(0, len(left), _WIDENING)]
+        forest.waiting[:] = in_several(strips, count)
 
 
-def _strips(edges: Edges, count: int, most: int) -> tuple[list[Edges], Mask]:
-    """At most `most` stretches of the rows, which follow the image, and the labels that reach into two.
+def _strips(edges: Edges, count: int) -> tuple[list[Edges], Mask]:
+    """Stretches of the rows, which follow the image, and the labels that reach into two.
 
     The strips of a volume touch widely, so it gets fewer.
     """
-    number = 1 << max(0, min(most, len(edges.ends) // _STRIP_EDGES).bit_length() - 1)
+    number = 1 << max(0, (len(edges.ends) // _STRIP_EDGES).bit_length() - 1)
     while number > 1:
         strips = [Edges(*rows) for rows in zip(*(np.array_split(a, number) for a in edges), strict=True)]
         waiting = in_several(strips, count)
