@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import itertools
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
@@ -16,17 +15,16 @@ from terrazzo.core.extras import require
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.io.writing.geojson import write_geojson
-from terrazzo.regions.contours import Contours, trace
+from terrazzo.regions.contours import trace
 from terrazzo.regions.placement import placement, to_map
 from terrazzo.report.tables import Table
 
 SUFFIXES = (".gpkg", ".geojson")
 
 # Given the longest side and `simplify`: the polygons in pixels, in order, in one batch or more.
-Outliner = Callable[[int | None, float], Iterator[Array | Contours]]
+Outliner = Callable[[int | None, float], Iterator[Array]]
 
 _BENT_SIDE = 32  # pixels: a straight side is cut so often where it will not stay straight on the map
-_WKB_POLYGON = b"\x01\x03\0\0\0"  # little-endian, and the type
 _MOST_GEOPACKAGE_BANDS = 990  # two columns each, and SQLite allows 2,000
 
 
@@ -54,8 +52,9 @@ def outlines_of(
 ) -> Array:
     """A Shapely polygon for each of labels 1 to `count`, in pixels. The labels begin at `corner`, as x, y."""
     shapely = require("shapely", "polygons")
-    contours = trace(labels, count, longest_side)
-    polygons = _as_polygons(contours._replace(points=contours.points + corner))
+    points, *starts = trace(labels, count, longest_side)
+    points += corner
+    polygons: Array = shapely.from_ragged_array(shapely.GeometryType.POLYGON, points, starts)
     if simplify and count:
         # Each shared side is simplified once, for both its owners. The rim stays, and so does the total area.
         polygons = shapely.coverage_simplify(polygons, simplify, simplify_boundary=False)
@@ -63,55 +62,22 @@ def outlines_of(
 
 
 def outliner(partition: Partition) -> Outliner:
-    def outline(longest_side: int | None, simplify: float) -> Iterator[Array | Contours]:
-        job = partition.regions, partition.n_regions, longest_side
-        yield outlines_of(*job, simplify) if simplify else trace(*job)
-
-    return outline
+    return lambda *manner: iter([outlines_of(partition.regions, partition.n_regions, *manner)])
 
 
 def region_polygons(image: Image, outline: Outliner, simplify: float = 0) -> Array:
     """A Shapely polygon for each region, on the map or else in pixels from the top left corner."""
     check_polygons("", image)
-    return np.concatenate(list(map(_as_polygons, _placed(image, outline, simplify, bent=False))))
+    return np.concatenate(list(_placed(image, outline, simplify, bent=False)))
 
 
-def _placed(image: Image, outline: Outliner, simplify: float, bent: bool) -> Generator[Contours]:
+def _placed(image: Image, outline: Outliner, simplify: float, bent: bool) -> Generator[Array]:
     """`bent` adds points along straight sides, for polygons that will be reprojected."""
     check_simplify(simplify)
-    place = placement(image.georeference)
+    shapely, place = require("shapely", "polygons"), placement(image.georeference)
     bent = place is not None and (bent or place.transform is None)
-    for batch in outline(_BENT_SIDE if bent else None, simplify):
-        contours = batch if isinstance(batch, Contours) else _as_contours(batch)
-        points = contours.points
-        yield contours._replace(points=to_map(place, points)) if place and len(points) else contours
-
-
-def _as_polygons(contours: Contours) -> Array:
-    shapely = require("shapely", "polygons")
-    return np.asarray(shapely.from_ragged_array(shapely.GeometryType.POLYGON, contours.points, contours[1:]))
-
-
-def _as_contours(polygons: Array) -> Contours:
-    """All outlines run the same way round, and holes the other, as traced ones do."""
-    if not len(polygons):
-        return Contours(np.empty((0, 2)), *np.zeros((2, 1), np.int64))
-    shapely = require("shapely", "polygons")
-    _, points, starts = shapely.to_ragged_array(shapely.orient_polygons(polygons))
-    return Contours(points, *(one.astype(np.int64) for one in starts))
-
-
-def _as_wkb(contours: Contours) -> Array:
-    """With anticlockwise outlines. Making Shapely's objects first would double a GeoPackage's time."""
-    points, rings, regions = contours
-    lengths = np.diff(rings)
-    if len(points) and not require("shapely", "polygons").LinearRing(points[: rings[1]]).is_ccw:
-        points = points.take((rings[:-1] + rings[1:] - 1).repeat(lengths) - np.arange(len(points)), axis=0)
-    words = np.ascontiguousarray(points, "<f8").reshape(-1).view("<u4")
-    body = np.insert(words, 4 * rings[:-1], lengths).tobytes()  # each ring follows its length
-    extents = itertools.pairwise((16 * rings[regions] + 4 * regions).tolist())
-    parts = zip(np.diff(regions).tolist(), extents, strict=True)
-    return np.array([_WKB_POLYGON + n.to_bytes(4, "little") + body[a:b] for n, (a, b) in parts], object)
+    for polygons in outline(_BENT_SIDE if bent else None, simplify):
+        yield shapely.transform(polygons, partial(to_map, place)) if place and len(polygons) else polygons
 
 
 def write_polygons(path: Path, image: Image, outline: Outliner, table: Table, simplify: float) -> None:
@@ -120,10 +86,7 @@ def write_polygons(path: Path, image: Image, outline: Outliner, table: Table, si
     check_polygons(suffix, image)
     crs = place.crs if place else None
     with contextlib.closing(_placed(image, outline, simplify, suffix == ".geojson" and bool(crs))) as batches:
-        if suffix == ".geojson":
-            write_geojson(path, _with_rows(map(_as_polygons, batches), table), crs)
-        else:
-            _write_geopackage(path, _with_rows(map(_as_wkb, batches), table), crs)
+        (write_geojson if suffix == ".geojson" else _write_geopackage)(path, _with_rows(batches, table), crs)
 
 
 def _with_rows(batches: Iterable[Array], table: Table) -> Iterator[tuple[Array, Table]]:
@@ -134,12 +97,12 @@ def _with_rows(batches: Iterable[Array], table: Table) -> Iterator[tuple[Array, 
 
 
 def _write_geopackage(path: Path, batches: Iterable[tuple[Array, Table]], crs: str | None) -> None:
-    pyogrio = require("pyogrio", "polygons")
+    shapely, pyogrio = require("shapely", "polygons"), require("pyogrio", "polygons")
     write = partial(pyogrio.raw.write, layer="regions", driver="GPKG", geometry_type="Polygon", crs=crs)
     done = 0
     try:
         for polygons, rows in batches:
-            features = polygons, list(rows.values()), list(rows)
+            features = shapely.to_wkb(shapely.orient_polygons(polygons)), list(rows.values()), list(rows)
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "'crs' was not provided")
                 if done:
