@@ -1,5 +1,6 @@
 """Pictures as PNG and JPEG files."""
 
+import zlib
 from pathlib import Path
 
 from terrazzo.core.arrays import Array
@@ -13,5 +14,9 @@ def write_picture(path: Path, picture: Array) -> None:
 
 def write_label_png(path: Path, labels: Array, colours: Array | None) -> None:
     """Bytes with a palette, or else 16 bits of grey. 0 is transparent."""
-    chunks = {"tRNS": bytes(2)} if colours is None else {"PLTE": colours.tobytes(), "tRNS": bytes(1)}
-    path.write_bytes(png_of(labels, **chunks))
+    import PIL.Image
+
+    picture = PIL.Image.fromarray(labels)
+    if colours is not None:
+        picture.putpalette(colours.tobytes())
+    picture.save(path, "PNG", transparency=0, bits=8, compress_level=1, compress_type=zlib.Z_RLE)
