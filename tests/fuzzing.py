@@ -359,7 +359,6 @@ def fuzz(name, damage, use, seeds):
     path = Path(name)
     content, intact = path.read_bytes(), use()
     for seed in seeds:
-        path.unlink()  # the NetCDF library keeps a file that it could not open, and would not see it change
         path.write_bytes(copy := damage(content, random.Random(f"{name} {seed}")))
         is_cut = damage is damaged_bytes and content.startswith(copy)
         if (fault := fault_of(use, intact if is_cut else None)) == "slow":

@@ -127,3 +127,13 @@ def test_a_classic_file_cut_by_one_value_is_refused(tmp_path, rng, version, n_st
     path.write_bytes(content[: end - 1])
     with pytest.raises(tz.ReadError, match=f"holds {end - 1} bytes, but its header declares {end};"):
         tz.read(path)
+
+
+def test_a_netcdf_file_that_could_not_be_opened_is_read_once_it_is_mended(tmp_path):
+    xr.DataArray(np.ones((20, 30)), dims=("y", "x"), name="a").to_netcdf(path := tmp_path / "a.nc")
+    content = path.read_bytes()
+    path.write_bytes(content.replace(b"OHDR", b"XXXX", 1))
+    with pytest.raises(tz.ReadError):
+        tz.read(path)
+    path.write_bytes(content)
+    assert (tz.read(path).data == 1).all()
