@@ -195,3 +195,9 @@ def test_uncompressed_values_are_the_same_whole_and_through_gdal_s_windows(write
     assert_array_equal(tz.read(path).data, cube, strict=True)
     assert_array_equal(tz.read(path, bands=[5, 2]).data, cube[..., [4, 1]], strict=True)
     assert_array_equal(tz.read(path, crop=(1, 0, 9, 9)).data, cube[:, 1:10], strict=True)
+
+
+def test_a_sparse_file_whose_only_strip_is_left_out_is_empty(tmp_path):
+    profile = {"dtype": "uint8", "transform": rasterio.Affine(2, 0, 0, 0, -2, 50), "sparse_ok": True}
+    rasterio.open(path := tmp_path / "sparse.tif", "w", "GTiff", 8, 6, 1, **profile).close()
+    np.testing.assert_array_equal(tz.read(path).data, np.zeros((6, 8)))

@@ -76,6 +76,8 @@ def _uncompressed(path: Path, tiff: Any) -> Raster | None:
     page = tiff.pages.first
     if not (page.is_final and page.photometric in _UNCONVERTED and page.dtype and "Z" not in page.axes):
         return None
+    if not all(page.dataoffsets):  # a sparse file leaves out what is empty
+        return None
     stored = raw_array(path, page.shape, page.dtype.newbyteorder(tiff.byteorder), page.dataoffsets[0])
     is_whole_type = page.bitspersample == 8 * page.dtype.itemsize and page.dtype.char != "e"
     return arrange(stored, page.axes.replace("S", "C")) if is_whole_type else None
