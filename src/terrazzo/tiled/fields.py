@@ -39,12 +39,14 @@ class Encoding:
         """Only a strip of the raster's own values is held at a time, however many bands it has."""
         if isinstance(self.encoder, Filtered):
             around = padded(window, (self.encoder.reach,) * 2, self.source.shape)
-            wide = self.encoder.filtered(replace(self, encoder=self.encoder.inner).field(around))
+            inner = Encoding(self.source, self.feature, self.encoder.inner)
+            wide = self.encoder.filtered(inner.field(around))
             core = within(window, around)
-            return replace(wide, values=wide.values[:, *core].copy(), mask=wide.mask[core].copy())
-        strips = self.source.strips(window)
-        fields = (self.encoder.encode(self.feature.prepare(self.source.read(strip))) for strip in strips)
-        field = in_setting(_assembled(window, strips, fields), self.source.first)
+            field = replace(wide, values=wide.values[:, *core].copy(), mask=wide.mask[core].copy())
+        else:
+            strips = self.source.strips(window)
+            fields = (self.encoder.encode(self.feature.prepare(self.source.read(strip))) for strip in strips)
+            field = in_setting(_assembled(window, strips, fields), self.source.first)
         return self.correct(field, (0, window[0].start, window[1].start)) if self.correct else field
 
     def thinned(self, stride: int, runner: Runner) -> Field:

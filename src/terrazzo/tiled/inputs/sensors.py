@@ -28,6 +28,7 @@ def matched(source: Source, sensor: Sensor, runner: Runner) -> Source:
     if sensor.white and source.first.data.dtype.name != sensor.dtype:
         # Grey counts as colour here, as it will once it is matched.
         white = sensor_of(source.mapped(replace(sensor, white=None).matched), runner).white
+        white = white or sensor.white  # or each window would guess its own
     return source.mapped(partial(sensor.matched, white=white))
 
 
