@@ -250,3 +250,25 @@ def test_what_is_not_streamed_loads_the_whole(scene, tmp_path):
     np.testing.assert_array_equal(
         tiled.picture("classes", max_size=99), whole.picture("classes", max_size=99)
     )
+
+
+@pytest.mark.parametrize(
+    ("options", "remedy"),
+    [({"tile_size": 100}, "leave out --tile-size"), ({"memory": "1MB"}, "raise --memory")],
+)
+def test_a_refusal_names_the_option_that_led_to_tiles(scene, tmp_path, options, remedy):
+    with pytest.raises(tz.InputError, match=f"report.html .*{remedy}"):
+        tz.segment_file(scene, tmp_path / "out", outputs=tz.Outputs(report=True), **options)
+
+
+def test_a_result_saves_what_needs_the_whole_raster(scene, tmp_path):
+    result = tz.segment(scene, tile_size=200)
+    result.save(tmp_path / "out", labels="png", report=True)
+    np.testing.assert_array_equal(Image.open(tmp_path / "out" / "regions.png"), result.regions)
+    assert (tmp_path / "out" / "report.html").exists()
+
+
+def test_memory_refuses_nothing_for_a_format_that_is_held_whole_anyway(fields, tmp_path):
+    Image.fromarray(fields(n_bands=1)[0][..., 0]).save(path := tmp_path / "photo.png")
+    run(path, "-o", tmp_path / "out", "--memory", "1MB", "--report")
+    assert (tmp_path / "out" / "report.html").exists()

@@ -25,8 +25,8 @@ from terrazzo.report.page.build import Run
 from terrazzo.sensor import grey_as_colour
 from terrazzo.tiled.inputs.masks import open_mask, whole_mask
 from terrazzo.tiled.inputs.opening import open_source
-from terrazzo.tiled.inputs.source import Source, header_of
-from terrazzo.tiled.outputs.products import check_streamed
+from terrazzo.tiled.inputs.source import NotInTilesError, Source, header_of
+from terrazzo.tiled.outputs.products import unstreamed
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.result import TiledSegmentation
 
@@ -85,7 +85,8 @@ class Job:
         return image if self.mask is None else image.restricted(whole_mask(self.mask))
 
     def _opened(self, source: Any) -> Source:
-        check_streamed(self.outputs)
+        if names := unstreamed(self.outputs):
+            raise NotInTilesError(f"{names[0]} needs all labels at once")
         opened = self.plan.fitted(open_source(source, self.mask, **self.reading))
         return opened.mapped(grey_as_colour) if self._admit(opened.header) else opened
 

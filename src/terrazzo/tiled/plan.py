@@ -14,7 +14,7 @@ from terrazzo.core.options import check_count
 from terrazzo.core.threads import use_workers, worker_count
 from terrazzo.io.reading.bands import choose_bands
 from terrazzo.io.reading.crop import choose_window
-from terrazzo.io.reading.memory import SEGMENTATION_BYTES, available_memory, bytes_needed
+from terrazzo.io.reading.memory import SEGMENTATION_BYTES, available_memory, bytes_needed, readable_size
 from terrazzo.io.reading.raster import Request
 from terrazzo.io.reading.reader import is_readable, open_raster
 from terrazzo.tiled.cluster import dask_runner
@@ -94,10 +94,23 @@ class Plan:
         is_better = has_parts and needed > _USUAL_MEMORY and self.memory is None
         if not (is_required or (is_better and importlib.util.find_spec("dask"))):
             return None
-        # Where tiles would only save memory, nothing is refused for their sake.
-        with self.limited(), contextlib.suppress(*() if is_required else (NotInTilesError,)):
-            return in_tiles()
-        return None
+        try:
+            with self.limited():
+                return in_tiles()
+        except NotInTilesError as error:
+            # Nothing is refused where tiles are only thrifty, or where they too would hold the image.
+            if is_asked or (is_required and has_parts):
+                raise NotInTilesError(error.args[0], self._remedy(source, needed)) from None
+            return None
+
+    def _remedy(self, source: Any, needed: int) -> str:
+        """How to avoid tiles."""
+        if is_lazy(source):
+            return "load the array first, as with .compute() or [:]"
+        if self.tile_size or self.scheduler:
+            return "leave out --tile-size and --scheduler"
+        more = "raise --memory" if self.memory else "free some memory"
+        return f"its data take {readable_size(needed)} in one piece, so {more} or take a part with --crop"
 
 
 def _needed(source: Any, reading: Mapping[str, Any]) -> tuple[int, bool]:

@@ -28,7 +28,7 @@ from terrazzo.tiled.engine import Found, Task, in_tiles
 from terrazzo.tiled.inputs.source import Source
 from terrazzo.tiled.labels import BlockLabels, BlockPartition
 from terrazzo.tiled.methods.block_tree import LayersInMemory
-from terrazzo.tiled.outputs.products import BlockProducts, check_streamed, is_streamed
+from terrazzo.tiled.outputs.products import BlockProducts, is_streamed, unstreamed
 from terrazzo.tiled.plan import Plan
 from terrazzo.tiled.runner import Runner
 
@@ -140,12 +140,14 @@ class TiledSegmentation(Segmentation):
         return labelled_like(self._source.header, self.origin, regions=self.regions, classes=self.classes)
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False, **outputs: Any) -> list[Path]:
-        return self.save_beside(Inputs(self._source.first.files), Path(folder), Outputs(**outputs), overwrite)
+        chosen = Outputs(**outputs)
+        if unstreamed(chosen):
+            return super().save(folder, overwrite=overwrite, **outputs)
+        return self.save_beside(Inputs(self._source.first.files), Path(folder), chosen, overwrite)
 
     def save_beside(self, inputs: Inputs, folder: Path, outputs: Outputs, overwrite: bool) -> list[Path]:
-        """`save`, leaving these inputs alone."""
+        """`save` of outputs that stream, leaving these inputs alone."""
         header = self._source.header
-        check_streamed(outputs)
         outputs.check(header)
         record = {
             "input": describe_input(header, self._found.fields.n_valid if self._found.fields else 0),

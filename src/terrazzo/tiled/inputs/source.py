@@ -23,8 +23,11 @@ _MOST_PIXELS = 10**11  # the graph of so many would take hundreds of gigabytes
 class NotInTilesError(InputError):
     """The job can be done, but not block by block."""
 
+    def __init__(self, reason: str, remedy: str = "give more memory, or take a part with --crop") -> None:
+        super().__init__(reason, remedy)
+
     def __str__(self) -> str:
-        return f"{self.args[0]}, so it cannot run in tiles; load the image whole, with more memory or a crop"
+        return "{}, so it cannot run in tiles; {}".format(*self.args)
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,7 +26,7 @@ from terrazzo.report.spectra import plot_spectra
 from terrazzo.report.tables import Table, class_rows, region_rows, spectra_table
 from terrazzo.report.views import choose_views
 from terrazzo.tiled.grid import within
-from terrazzo.tiled.inputs.source import NotInTilesError, Source
+from terrazzo.tiled.inputs.source import Source
 from terrazzo.tiled.labels import BlockLabels, BlockPartition
 from terrazzo.tiled.outputs.outlines import joined_outlines
 from terrazzo.tiled.outputs.statistics import measure_blocks
@@ -46,11 +46,9 @@ def is_streamed(content: str, suffix: str) -> bool:
     return suffix in _STREAMED.get(content, ())
 
 
-def check_streamed(outputs: Outputs) -> None:
-    """Raise unless all these outputs can be made from blocks."""
-    for name in outputs.files():
-        if not is_streamed(Path(name).stem, Path(name).suffix):
-            raise NotInTilesError(f"{name} needs all labels at once")
+def unstreamed(outputs: Outputs) -> list[str]:
+    """The files that cannot be made from blocks."""
+    return [name for name in outputs.files() if not is_streamed(Path(name).stem, Path(name).suffix)]
 
 
 @dataclass(frozen=True, eq=False)
