@@ -81,3 +81,13 @@ def test_the_bands_of_points_are_x_y_and_z():
     result = segment(np.dstack([x, y, np.full_like(x, 50)]), features="range")
     assert result.table().loc[0, ["mean_x", "mean_y", "mean_z"]].tolist() == pytest.approx([19.5, 14.5, 50])
     assert result.spectra()["band"].tolist() == ["x", "y", "z"]
+
+
+def test_a_map_in_degrees_also_gives_square_metres():
+    zones = np.repeat([1, 2, 3], [30, 60, 90])[:, None].repeat(360, axis=1)
+    result = result_of(zones, georeference=Georeference("EPSG:4326", (1, 0, -180, 0, -1, 90)))
+    table = result.table()
+    assert table["area"].tolist() == [30 * 360, 60 * 360, 90 * 360]
+    assert table["area_m2"][2] == pytest.approx(5.10065622e14 / 2, rel=2e-5)  # half of WGS 84's surface
+    assert table["area_m2"][0] / table["area_m2"][2] == pytest.approx(1 - np.sin(np.pi / 3), rel=0.01)
+    assert result.class_table()["area_m2"].tolist() == table["area_m2"].tolist()

@@ -272,3 +272,10 @@ def test_memory_refuses_nothing_for_a_format_that_is_held_whole_anyway(fields, t
     Image.fromarray(fields(n_bands=1)[0][..., 0]).save(path := tmp_path / "photo.png")
     run(path, "-o", tmp_path / "out", "--memory", "1MB", "--report")
     assert (tmp_path / "out" / "report.html").exists()
+
+
+def test_square_metres_are_those_of_the_whole(fields):
+    place = tz.Georeference("EPSG:4326", (0.1, 0.01, 10, 0.02, -0.1, 70))
+    image = tz.Image(fields()[0], georeference=place)
+    tiled, whole = (tz.segment(image, tile_size=size).table()["area_m2"] for size in (200, None))
+    np.testing.assert_allclose(tiled, whole, rtol=1e-3)

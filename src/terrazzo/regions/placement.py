@@ -36,6 +36,12 @@ def pixel_sides(place: Georeference, centres: Array) -> tuple[Array, Array]:
     return np.array([[a, d]], float), np.array([[b, e]], float)
 
 
+def pixel_areas(place: Georeference, centres: Array) -> Array:
+    """The map area of a pixel at each of (n, 2) points; one number where all are alike."""
+    across, down = pixel_sides(place, centres)
+    return np.asarray(abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0]))
+
+
 def gdal_control_points(place: Georeference) -> list[Any]:
     """The control points as rasterio takes them."""
     from rasterio.control import GroundControlPoint

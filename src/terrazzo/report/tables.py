@@ -8,8 +8,9 @@ from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.features.base import Feature
-from terrazzo.regions.placement import pixel_sides, placement, to_map
+from terrazzo.regions.placement import pixel_areas, pixel_sides, placement, to_map
 from terrazzo.regions.statistics import Statistics, measure
+from terrazzo.report.ground import ground_columns
 
 Table = dict[str, Array]
 
@@ -18,7 +19,8 @@ def region_table(image: Image, partition: Partition, feature: Feature | None = N
     """One row for each region."""
     statistics = measure(partition.regions, partition.n_regions, image.cube)
     table = region_rows(image, statistics, partition.region_classes)
-    return table | (feature.region_columns(image, partition) if feature else {})
+    table |= feature.region_columns(image, partition) if feature else {}
+    return table | ground_columns(image, statistics.label, [(partition.regions, (0, 0))])
 
 
 def region_rows(image: Image, statistics: Statistics, region_classes: Labels) -> Table:
@@ -30,7 +32,8 @@ def class_table(image: Image, partition: Partition, feature: Feature | None = No
     """One row for each class that occurs in this image."""
     statistics = measure(partition.classes, int(partition.region_classes.max()), image.cube)
     table = class_rows(image, statistics, partition.region_classes)
-    return table | (feature.class_columns(image, partition) if feature else {})
+    table |= feature.class_columns(image, partition) if feature else {}
+    return table | ground_columns(image, statistics.label, [(partition.classes, (0, 0))])
 
 
 def class_rows(image: Image, statistics: Statistics, region_classes: Labels) -> Table:
@@ -89,7 +92,7 @@ def _in_map_units(image: Image, statistics: Statistics) -> Table:
         centres = statistics.centroid[:, :-3:-1] + 0.5
         if len(image.shape) == 2:
             across, down = pixel_sides(place, centres)
-            table["area"] = statistics.size * abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0])
+            table["area"] = statistics.size * pixel_areas(place, centres)
             tops, sides = statistics.faces.T
             table["perimeter"] = tops * np.hypot(*across.T) + sides * np.hypot(*down.T)
         table["map_x"], table["map_y"] = to_map(place, centres).T

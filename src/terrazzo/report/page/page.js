@@ -52,7 +52,7 @@ function showRegion(region) {
     const share = Number(((100 * found.pixels) / data.validPixels).toPrecision(3));
     const along = (text) => found.axes.map((axis, n) => `${"xyz"[n]} ${text(axis)}`).join(", ");
     facts.push([data.cuts.length ? "Voxels" : "Pixels", `${whole(found.pixels)} (${share}%)`]);
-    if (found.extent) facts.push([saved.extentName === "area" ? "Area" : "Volume", shortNumber(found.extent)]);
+    if (found.extent) facts.push([saved.extentName, shortNumber(found.extent)]);
     facts.push(["Centroid", along((axis) => axis.centre.toFixed(1))]);
     facts.push(["Box", along((axis) => `${axis.min} to ${axis.max}`)]);
   }

@@ -19,6 +19,8 @@ from terrazzo.report.views import View, lay_out
 
 Record = dict[str, Any]
 
+_EXTENTS = {"area_m2": "Area (m²)", "area": "Area", "volume": "Volume"}  # the first in the table is shown
+
 
 def packed(array: Array, dtype: str) -> Record:
     """An array as the page's `unpack` reads it."""
@@ -79,14 +81,14 @@ class Pieces:
         # Single precision halves the file; measured from each band's middle, it loses no shown digit.
         origin = np.median(means, axis=0) if n_measured else np.zeros(len(self._titles))
         unit = np.maximum(abs(means - origin), deviations).max(axis=0, initial=1e-300)
-        extent = next((name for name in ("area", "volume") if name in table), None)
+        extent = next((name for name in _EXTENTS if name in table), None)
         return {
             "count": count,
             "raster": packed(sheet, "int32"),
             "colours": packed(mean_colours(self._rgb, sheet, count), "uint8"),
             "shown": packed(np.bincount(sheet.ravel(), minlength=count + 1), "int32"),
             "pixels": packed(table["pixels"], "float64"),
-            "extentName": extent,
+            "extentName": extent and _EXTENTS[extent],
             "extent": extent and packed(table[extent], "float32"),
             **{
                 name: packed(np.stack([table[f"{name}_{axis}"] for axis in axes], axis=1), "float32")

@@ -21,6 +21,7 @@ from terrazzo.io.writing.rasters import label_type
 from terrazzo.io.writing.spreadsheet import write_csv
 from terrazzo.io.writing.streams import stream_envi, stream_geotiff, stream_npy, stream_zarr
 from terrazzo.report.display import shown_bands
+from terrazzo.report.ground import ground_columns
 from terrazzo.report.picture import Style, draw
 from terrazzo.report.spectra import plot_spectra
 from terrazzo.report.tables import Table, class_rows, region_rows, spectra_table
@@ -75,15 +76,17 @@ class BlockProducts:
 
     @cached_property
     def regions(self) -> Table:
-        with self.plan.running() as runner:
-            found = measure_blocks(self.source, self.partition.regions, self.partition.n_regions, runner)
-        return region_rows(self.source.header, found, self.partition.region_classes)
+        return self._table(region_rows, self.partition.regions, self.partition.n_regions)
 
     @cached_property
     def classes(self) -> Table:
+        return self._table(class_rows, self.partition.classes, self.partition.n_classes)
+
+    def _table(self, rows: Callable[..., Table], blocks: list[BlockLabels], count: int) -> Table:
         with self.plan.running() as runner:
-            found = measure_blocks(self.source, self.partition.classes, self.partition.n_classes, runner)
-        return class_rows(self.source.header, found, self.partition.region_classes)
+            found, header = measure_blocks(self.source, blocks, count, runner), self.source.header
+        parts = ((block(), (block.window[0].start, block.window[1].start)) for block in blocks)
+        return rows(header, found, self.partition.region_classes) | ground_columns(header, found.label, parts)
 
     @property
     def spectra(self) -> Table:
