@@ -21,6 +21,7 @@ import warnings
 import zipfile
 import zlib
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import imagecodecs
@@ -35,6 +36,7 @@ from results import result_of, run
 
 import terrazzo as tz
 from terrazzo.io.pairing import pair_up
+from terrazzo.io.reading import tiff_segments
 from terrazzo.io.reading.summary import summarise
 
 MOST_MEMORY = 6 << 30  # of address space
@@ -239,6 +241,22 @@ def file_samples():
         use_image("member.npz")
 
     yield "member.txt", damaged_text, use_member
+
+    def use_window(name):
+        with mock.patch.object(tiff_segments, "_LEAST_BYTES", 0):
+            return tz.read(name, crop=(3, 2, 17, 15)).data
+
+    for name, values, layout in (
+        ("window-tiles.tif", np.tile(PHOTO, (2, 2, 1)), {"tile": (16, 16), "compression": "zlib"}),
+        ("window-jpeg.tif", np.tile(PHOTO, (2, 2, 1)), {"tile": (16, 16), "compression": "jpeg"}),
+        (
+            "window-strips.tif",
+            CUBE.T[:2].transpose(0, 2, 1),
+            {"rowsperstrip": 3, "compression": "lzw", "ome": True},
+        ),
+    ):
+        tifffile.imwrite(name, values, **layout)
+        yield name, damaged_bytes, lambda name=name: use_window(name)
 
 
 def table_samples():
