@@ -1,5 +1,6 @@
 """What a module of cases hands to the sweep."""
 
+import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 SIZES = (0.1, 2, 24)  # megapixels
 SMALL, MEDIUM, LARGE = SIZES
+NOT_LARGE = (SMALL, MEDIUM)
 
 
 class Job(NamedTuple):
@@ -36,3 +38,7 @@ class Case(NamedTuple):
     @property
     def name(self):
         return f"{self.job} on {self.input}"
+
+    def runs_at(self, size):
+        """Any other size counts as the nearest of `SIZES`."""
+        return min(SIZES, key=lambda usual: abs(math.log(usual / size))) in self.sizes

@@ -20,12 +20,21 @@ import zarr
 
 import terrazzo as tz
 from benchmarks.sweep import inputs
-from benchmarks.sweep.case import MEDIUM, SIZES, SMALL, Case, Job
+from benchmarks.sweep.case import NOT_LARGE, SIZES, Case, Job
 from terrazzo.regions.components import partition_of
 
 _PLACE = tz.Georeference("EPSG:32633", (10.0, 0.0, 500_000.0, 0.0, -10.0, 4_100_000.0))
 _TILES = {"tiled": True, "compress": "deflate", "zlevel": 1}
-_UP_TO_MEDIUM = ("read WebP", "write .geojson")  # too slow to prepare, or to compare
+_AT_LARGE = (
+    "read JPEG on textured",
+    "read GeoTIFF, deflate, nodata on clipped_scene",
+    "read ENVI on cube",
+    "read .npy on cube",
+    "write GeoTIFF on parcels",
+    "write .csv on parcels",
+    "write .gpkg on parcels",
+    "report on smooth",
+)
 
 
 @inputs.generated
@@ -53,7 +62,7 @@ def cases():
     jobs += [(f"write {name}", "parcels", functools.partial(_write, name)) for name in _WRITERS]
     jobs += [("report", name, functools.partial(_report, name)) for name in ("smooth", "scene", "cube")]
     for job, name, prepare in jobs:
-        yield Case(job, name, prepare, (SMALL, MEDIUM) if job in _UP_TO_MEDIUM else SIZES)
+        yield Case(job, name, prepare, SIZES if f"{job} on {name}" in _AT_LARGE else NOT_LARGE)
 
 
 def _read(name, file, save, library, load, size, folder):

@@ -46,6 +46,14 @@ class Row(NamedTuple):
     one_pass: float
     peer: Rival | None
 
+    @property
+    def lead(self):
+        return self.peer.seconds / self.seconds
+
+    @property
+    def gain(self):
+        return self.one_thread / self.seconds
+
 
 def measure(case, size, with_peers=True):
     with _prepared(case, size) as job:
@@ -53,7 +61,7 @@ def measure(case, size, with_peers=True):
         with install_recorder("numba:compile") as compiled:
             seconds, peak = work()
         first = seconds
-        if compiled.buffer or seconds < 3 * _LONG or (isinstance(job.ours, list) and size == SMALL):
+        if compiled.buffer or seconds < 2 * _LONG or (isinstance(job.ours, list) and size == SMALL):
             seconds, peak = work()
         plain = work if isinstance(job.ours, list) else job.ours
         seconds = min(first, seconds)
@@ -126,7 +134,7 @@ def _rival(case, name, size, ours, job=None):
     """A peer's time. One that would be slow is carried on in a straight line from the smaller sizes."""
     if (key := (name, case.input, size)) in _peer_times:
         return _peer_times[key]
-    if len(smaller := _LADDER[: _LADDER.index(size)][-2:]) == 2:
+    if len(smaller := [other for other in _LADDER if other < size][-2:]) == 2:
         early, late = (_rival(case, name, other, ours * other / size).seconds for other in smaller)
         estimate = late + (late - early) * (size - smaller[1]) / (smaller[1] - smaller[0])
         if estimate > min(max(_SLOW_PEER, _CLEAR_LEAD * ours), _HOPELESS_PEER):

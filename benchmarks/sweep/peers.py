@@ -40,7 +40,7 @@ def kmeans(data, k, is_volume=False):
         model.train(points)
         return model.assign(points)
 
-    return {f"faiss, k = {k}": by_faiss}
+    return {f"faiss, k = {k}, one seeding, raw values": by_faiss}
 
 
 def spectral(data, k, is_volume=False):
@@ -60,7 +60,9 @@ def mean_shift(data):
     if data.dtype != np.uint8:
         return {}
     picture = np.ma.getdata(data) if data.ndim == 3 else cv2.cvtColor(data, cv2.COLOR_GRAY2RGB)
-    return {"OpenCV mean-shift filter": lambda: cv2.pyrMeanShiftFiltering(picture, 7, 15, maxLevel=0)}
+    return {
+        "OpenCV mean-shift filter, no regions": lambda: cv2.pyrMeanShiftFiltering(picture, 7, 15, maxLevel=0)
+    }
 
 
 def planes(depth, camera):
@@ -71,4 +73,4 @@ def planes(depth, camera):
 
 
 def motions(flow):
-    return {"NumPy affine fit and Otsu": lambda: affine_and_otsu(flow)}
+    return {"one affine fit and Otsu, no regions": lambda: affine_and_otsu(flow)}

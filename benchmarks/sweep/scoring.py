@@ -11,7 +11,7 @@ from sklearn import metrics as sklearn_metrics
 
 import terrazzo as tz
 from benchmarks.sweep import inputs
-from benchmarks.sweep.case import MEDIUM, SIZES, SMALL, Case, Job
+from benchmarks.sweep.case import NOT_LARGE, SIZES, Case, Job
 from terrazzo.regions.components import partition_of
 
 _PEERS = {
@@ -21,7 +21,7 @@ _PEERS = {
     "variation_of_information": ("scikit-image VI", variation_of_information),
 }
 _OTHER_SCORES = ("covering", "weighted_jaccard", "matched_accuracy", "hoover_counts", "boundary_counts")
-_AT_LARGE = ("adjusted_rand_index", "matched_accuracy", "boundary_counts")
+_AT_LARGE = {"few_labels": ("adjusted_rand_index", "boundary_counts"), "many_labels": ("matched_accuracy",)}
 
 
 @inputs.generated
@@ -42,8 +42,7 @@ def cases():
         yield Case("components", name, functools.partial(_components, name))
         yield Case("table", name, functools.partial(_table, name))
         for score in (*_PEERS, *_OTHER_SCORES, "evaluate"):
-            is_large = score in _AT_LARGE and (name == "few_labels" or score != "boundary_counts")
-            sizes = SIZES if is_large else (SMALL, MEDIUM)
+            sizes = SIZES if score in _AT_LARGE[name] else NOT_LARGE
             yield Case(f"metrics.{score}", name, functools.partial(_score, score, name), sizes)
 
 

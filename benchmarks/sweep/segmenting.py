@@ -6,12 +6,11 @@ import numpy as np
 
 import terrazzo as tz
 from benchmarks.sweep import peers
-from benchmarks.sweep.case import MEDIUM, SIZES, SMALL, Case, Job
+from benchmarks.sweep.case import NOT_LARGE, SIZES, Case, Job
 from benchmarks.sweep.inputs import INPUTS, camera_of
 
 METHODS = ("hierarchy", "fsd", "gt", "kmeans", "spectral", "meanshift")
 CLASSES = 8
-NOT_LARGE = (SMALL, MEDIUM)
 
 
 def greenness(rgb):
@@ -21,18 +20,18 @@ def greenness(rgb):
 
 # A feature, its input, and the methods that take it at the largest size too.
 CROSS = [
-    ("colour", "smooth", ("hierarchy", "fsd", "meanshift")),
-    ("colour", "noisy", ("hierarchy", "fsd", "gt", "kmeans", "spectral")),
-    ("colour", "textured", ("hierarchy", "fsd", "gt")),
-    ("colour", "masked", ("hierarchy", "fsd", "kmeans")),
-    ("grey", "grey", ("hierarchy", "fsd")),
-    ("chromaticity", "smooth", ("fsd",)),
+    ("colour", "smooth", ("hierarchy", "meanshift")),
+    ("colour", "noisy", ("fsd", "gt", "kmeans", "spectral")),
+    ("colour", "textured", ("hierarchy", "fsd")),
+    ("colour", "masked", ("fsd", "kmeans")),
+    ("grey", "grey", ("gt",)),
+    ("chromaticity", "smooth", ()),
     ("hsv", "noisy", ("kmeans",)),
     ("nesp", "smooth", ("kmeans",)),
-    ("function", "smooth", ("gt",)),
+    ("function", "smooth", ()),
     ("bands", "scene", ("hierarchy",)),
-    ("bands", "cube", ("hierarchy", "fsd", "kmeans")),
-    ("grey", "volume", ("hierarchy", "fsd", "kmeans")),
+    ("bands", "cube", ("hierarchy", "kmeans")),
+    ("grey", "volume", ("fsd",)),
     ("range", "depth", ()),
     ("flow", "flow", ()),
 ]

@@ -9,23 +9,22 @@ from skimage import color
 import terrazzo as tz
 from benchmarks.lines import edlines
 from benchmarks.sweep import peers
-from benchmarks.sweep.case import MEDIUM, SIZES, SMALL, Case, Job
+from benchmarks.sweep.case import NOT_LARGE, SIZES, Case, Job
 from benchmarks.sweep.inputs import INPUTS
 
 _OPENCV_SPACES = {"lab": cv2.COLOR_RGB2Lab, "luv": cv2.COLOR_RGB2Luv, "hsv": cv2.COLOR_RGB2HSV}
 
 
 def cases():
-    for name in ("buildings", "grey"):
-        yield Case("lines", name, functools.partial(_lines, name))
+    for name, sizes in (("buildings", SIZES), ("grey", NOT_LARGE)):
+        yield Case("lines", name, functools.partial(_lines, name), sizes)
     for name in ("smooth", "textured", "masked", "grey", "scene", "volume"):
-        sizes = SIZES if name == "textured" else (SMALL, MEDIUM)
-        yield Case("mean_shift_filter", name, functools.partial(_filter, name), sizes)
+        yield Case("mean_shift_filter", name, functools.partial(_filter, name), NOT_LARGE)
     for name in ("textured", "cube"):
         yield Case("kmeans", f"points of {name}", functools.partial(_kmeans, name))
     for space in ("lab", "luv", "hsv", "XYZ"):
         for name in ("textured", "floats"):
-            sizes = SIZES if space == "lab" else (SMALL, MEDIUM)
+            sizes = SIZES if space == "lab" else NOT_LARGE
             yield Case(f"convert_colour, {space}", name, functools.partial(_conversion, space, name), sizes)
 
 
