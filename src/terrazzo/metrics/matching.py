@@ -34,25 +34,33 @@ def matched_share(overlap: Overlap) -> float:
     market = _Market(
         starts, overlap.found, overlap.true, worth, prices, np.full(n_columns, -1), np.full(n_rows, -1)
     )
-    heap = new_heap(len(worth))
+    heap, queued = new_heap(len(worth)), np.empty(len(worth), np.int64)
     for start, stop in spans(n_rows, 8):
-        _admit(market, losses, routes, reached, heap, start, stop)
+        _admit(market, losses, routes, reached, heap, queued, start, stop)
     return float(worth[market.sold_by[market.sold_by >= 0]].sum() / overlap.n_pixels)
 
 
 @step
 def _admit(
-    market: _Market, losses: Array, routes: Array, reached: Array, heap: Array, start: int, stop: int
+    market: _Market,
+    losses: Array,
+    routes: Array,
+    reached: Array,
+    heap: Array,
+    queued: Array,
+    start: int,
+    stop: int,
 ) -> None:
     """Let each row in by the best chain of moves, which ends at a free column or a row that goes without.
 
     Per column, `losses` is the least loss of a chain that takes it, and `routes` that chain's last cell.
     Only a loss below 0 is of interest, so 0 stands for a column that has not been reached.
+    Of equal losses the first `queued` is followed first; any other order makes long detours among ties.
     """
     starts, rows, columns, worth, prices, sold_by, _ = market
     for newcomer in range(start, stop):
         row, loss, count, heap[0] = newcomer, 0, 0, 0
-        least, last_row, last_column = 0, newcomer, -1
+        least, last_row, last_column, n_queued = 0, newcomer, -1, 0
         while row >= 0:
             if loss < least:
                 least, last_row, last_column = loss, row, -1
@@ -66,11 +74,12 @@ def _admit(
                     if sold_by[column] < 0:
                         least, last_row, last_column = further, row, column
                     else:
-                        heap_push(heap, heap_key(further, column))
+                        heap_push(heap, heap_key(further, n_queued))
+                        queued[n_queued], n_queued = column, n_queued + 1
             row = -1
             while row < 0 and heap[0] and heap[1] >> 32 < least:
                 key = heap_pop(heap)
-                column = heap_item(key)
+                column = queued[heap_item(key)]
                 if key >> 32 == losses[column]:  # else a better chain has taken it since
                     row, loss = (
                         rows[sold_by[column]],

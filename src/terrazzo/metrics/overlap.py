@@ -37,13 +37,8 @@ class Overlap:
             ours, theirs = first[span], second[span]
             if scored is not None:
                 ours, theirs = (labels[scored.reshape(-1)[span]] for labels in (ours, theirs))
-            # Labels come in long runs, and only the runs need sorting.
-            is_start = np.ones(len(ours), bool)
-            is_start[1:] = (ours[1:] != ours[:-1]) | (theirs[1:] != theirs[:-1])
-            starts = np.flatnonzero(is_start)
-            ours, theirs, sizes = ours[starts], theirs[starts], np.diff(starts, append=len(ours))
-            kept = _gather_repeats(_as_keys(ours), _as_keys(theirs), sizes)
-            return ours[kept], theirs[kept], sizes[kept].astype(np.float64)
+            kept, sizes = _gathered_runs(_as_keys(ours), _as_keys(theirs))
+            return ours[kept], theirs[kept], sizes
 
         parts = map_spans(runs, -(-len(first) // _GRAIN), 1)
         ours, theirs, sizes = map(np.concatenate, zip(*parts, strict=True))
@@ -105,14 +100,23 @@ def _as_keys(labels: Array) -> Array:
 
 
 @kernel
-def _gather_repeats(first: Array, second: Array, sizes: Array) -> Array:
-    """Add each run's size to a recent run of the same pair of labels, if any; give the runs that are left."""
-    recent, kept, count = np.zeros(_SLOTS, np.uint32), np.empty(len(first), np.intp), 0
-    for run in range(len(first)):
-        slot = (first[run] * 0x1E3779B97F4A7C15 + second[run] * 0x42B2AE3D27D4EB4F >> 45) & (_SLOTS - 1)
-        earlier = recent[slot]
-        is_repeat = (first[earlier] == first[run]) & (second[earlier] == second[run]) & (run > 0)
-        sizes[earlier] += is_repeat * sizes[run]
-        recent[slot], kept[count] = run + is_repeat * (np.intp(earlier) - run), run
+def _gathered_runs(first: Array, second: Array) -> tuple[Array, Array]:
+    """The start and size of each run of one pair of labels. A repeat of a recent run is added to that."""
+    starts, n_runs = np.zeros(len(first) + 1, np.intp), min(1, len(first))
+    is_new = np.empty(len(first), np.bool_)
+    for pixel in range(len(first) - 1):
+        is_new[pixel] = (first[pixel] != first[pixel + 1]) | (second[pixel] != second[pixel + 1])
+    for pixel in range(1, len(first)):
+        starts[np.uint32(n_runs)] = pixel
+        n_runs += is_new[pixel - 1]
+    starts[n_runs] = len(first)
+    recent, kept, sizes, count = np.zeros(_SLOTS, np.uint32), np.zeros(n_runs, np.intp), np.zeros(n_runs), 0
+    for run in range(n_runs):
+        here = np.uint32(starts[run])
+        slot = (first[here] * 0x1E3779B97F4A7C15 + second[here] * 0x42B2AE3D27D4EB4F >> 45) & (_SLOTS - 1)
+        there = np.uint32(kept[recent[slot]])
+        is_repeat = (first[there] == first[here]) & (second[there] == second[here]) & (run > 0)
+        recent[slot], kept[count] = count + is_repeat * (np.intp(recent[slot]) - count), here
+        sizes[recent[slot]] += starts[run + 1] - starts[run]
         count += 1 - is_repeat
-    return kept[:count]
+    return kept[:count], sizes[:count].copy()
