@@ -52,3 +52,14 @@ def test_workers_change_no_digit():
         alone = measure(labels, 3, cube)
     with use_workers(4):
         np.testing.assert_equal(measure(labels, 3, cube), alone)
+
+
+def test_slabs_of_a_large_image_add_up():
+    labels = np.ones((1000, 800), np.int32)
+    labels[100:, :300], labels[900:, 500:] = 2, 4
+    noise = np.random.default_rng(0).normal(size=labels.shape) + np.arange(1000)[:, None] / 100
+    found = measure(labels, 4, np.dstack([noise + 1e9, labels / 10]))
+    np.testing.assert_allclose(found.mean[:, 0] - 1e9, [noise[labels == n].mean() for n in (1, 2, 4)], 1e-6)
+    np.testing.assert_allclose(found.deviation[:, 0], [noise[labels == n].std() for n in (1, 2, 4)], 1e-6)
+    assert found.mean[:, 1].tolist() == [0.1, 0.2, 0.4]
+    assert not found.deviation[:, 1].any()

@@ -1,16 +1,16 @@
 """Size, place, outline and band values of every label, in 2-D and 3-D alike."""
 
-import functools
-from collections.abc import Callable
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, as_volume
 from terrazzo.core.jit import step
-from terrazzo.core.threads import map_threads, spans
+from terrazzo.core.threads import alongside, map_threads, spans
 
 _BANDS_PER_TASK = 32
+_SLAB_SIZE, _PIXELS_PER_SUM = 1 << 18, 64  # the fewest pixels in a slab: in all, and for each label
 
 # A label's record of geometry: its size, then four groups with one entry for each of three axes.
 _SIZE, _TWICE_SUM, _LOW, _HIGH, _FACES, _RECORD = 0, 1, 4, 7, 10, 13
@@ -32,40 +32,66 @@ class Statistics(NamedTuple):
 def measure(labels: Labels, n_labels: int, cube: Array) -> Statistics:
     """Measure labels 1 to `n_labels` over `cube`, which has a last axis of bands."""
     labels = np.require(labels, np.int32, ["C", "W"])
+    moments, geometry = alongside(
+        lambda: band_moments(labels, n_labels, cube), lambda: _geometry(labels, n_labels)
+    )
+    mean, deviation = (one.take(geometry[0], axis=0) for one in moments)
+    return Statistics(*geometry, mean, deviation)
+
+
+def _geometry(labels: Labels, n_labels: int) -> tuple[Array, Array, Array, Array, Array, Array]:
+    """The fields of `Statistics` before the mean."""
     geometry = np.zeros((n_labels + 1, _RECORD), np.int64)
     geometry[:, _LOW:_HIGH] = max(labels.shape)
-    mean, deviation = np.empty((2, n_labels + 1, cube.shape[-1]))
-
-    def measure_bands(first: int) -> None:
-        bands = slice(first, first + _BANDS_PER_TASK)
-        mean[:, bands], deviation[:, bands] = band_moments(labels, n_labels, cube[..., bands])
-
-    # Each band is summed in scan order by one thread, so the number of workers changes no digit.
-    tasks: list[Callable[[], None]] = [functools.partial(_add_geometry, as_volume(labels), geometry)]
-    tasks += [functools.partial(measure_bands, first) for first in range(0, cube.shape[-1], _BANDS_PER_TASK)]
-    map_threads(lambda task: task(), tasks)
-
+    _add_geometry(as_volume(labels), geometry)
     present = np.flatnonzero(geometry[1:, _SIZE]) + 1
     size = geometry[present, _SIZE]
     twice_sum, low, high, faces = (
         geometry[present, group + 3 - labels.ndim : group + 3] for group in (_TWICE_SUM, _LOW, _HIGH, _FACES)
     )
     centroid = twice_sum / (2 * size[:, None])
-    return Statistics(present, size, centroid, low, high, faces, mean[present], deviation[present])
+    return present, size, centroid, low, high, faces
 
 
 def band_moments(labels: Labels, n_labels: int, cube: Array) -> tuple[Array, Array]:
     """The mean and deviation of each band, with a row for each label from 0, whose own is all 0."""
+    # Each slab of rows needs sums of its own, so there are few unless the labels are large.
+    n_slabs = max(1, min(labels.size // max(_SLAB_SIZE, _PIXELS_PER_SUM * n_labels), len(labels)))
+    slabs = list(itertools.pairwise(len(labels) * slab // n_slabs for slab in range(n_slabs + 1)))
+    counts = np.empty((len(slabs), n_labels + 1, 1))
+    means, variances = np.empty((2, len(slabs), n_labels + 1, cube.shape[-1]))
+
+    def measure_part(part: tuple[int, int]) -> None:
+        slab, rows, bands = part[0], slice(*slabs[part[0]]), slice(part[1], part[1] + _BANDS_PER_TASK)
+        found = _moments(labels[rows], n_labels, cube[rows, ..., bands])
+        counts[slab], means[slab, :, bands], variances[slab, :, bands] = found
+
+    map_threads(
+        measure_part, list(itertools.product(range(len(slabs)), range(0, cube.shape[-1], _BANDS_PER_TASK)))
+    )
+    if len(slabs) == 1:
+        return means[0], np.sqrt(variances[0])
+    shares, anchor = (
+        counts / np.maximum(counts.sum(axis=0), 1),
+        np.take_along_axis(means, counts.argmax(axis=0)[None], 0),
+    )
+    apart = np.where(counts > 0, means - anchor, 0)  # so that a constant stays exact
+    offset = (shares * apart).sum(axis=0)
+    return anchor[0] + offset, np.sqrt((shares * (variances + (apart - offset) ** 2)).sum(axis=0))
+
+
+def _moments(labels: Labels, n_labels: int, cube: Array) -> tuple[Array, Array, Array]:
+    """Each label's size, as a column, and its means and variances."""
     n_bands = cube.shape[-1]
     counts = np.zeros(n_labels + 1, np.int64)
     sums = np.zeros((n_labels + 1, 3, n_bands))
-    for start, stop in spans(len(labels), cube[0].size):
+    for start, stop in spans(len(labels), cube[0].size // 2 + 1):
         # Converting a few rows at a time lets one compiled kernel serve every dtype and layout.
         values = np.array(cube[start:stop], np.float64, order="C").reshape(-1, n_bands)
         _add_values(labels[start:stop].ravel(), values, counts, sums)
     divisor = np.maximum(counts, 1)[:, None]
     offset = sums[:, 1] / divisor
-    return sums[:, 0] + offset, np.sqrt(np.maximum(sums[:, 2] / divisor - offset**2, 0))
+    return counts[:, None], sums[:, 0] + offset, np.maximum(sums[:, 2] / divisor - offset**2, 0)
 
 
 @step
