@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from terrazzo.features.morphology import dilated, eroded, window_counts
+from terrazzo.features.morphology import dilated, eroded
 from terrazzo.features.motion.gaps import filled
 
 
@@ -12,9 +12,6 @@ def test_windows_are_scipys(shape, width):
     values = np.random.default_rng(0).random(shape, np.float32)
     assert np.array_equal(eroded(values, width), ndimage.minimum_filter(values, width, mode="nearest"))
     assert np.array_equal(dilated(values, width), ndimage.maximum_filter(values, width, mode="nearest"))
-    if width <= 5:
-        means = ndimage.uniform_filter(1.0 * (values > 0.5), width)
-        assert np.array_equal(window_counts(values > 0.5, width), np.round(means * width ** len(shape)))
 
 
 @pytest.mark.parametrize("share", [0.1, 0.8, 0.999])

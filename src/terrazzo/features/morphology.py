@@ -1,11 +1,11 @@
-"""The least, the greatest and the count in a square window of odd width about each pixel.
+"""The least and the greatest in a square window of odd width about each pixel, mirrored at the edges.
 
 Each is a few whole-array operations on strips that stay in cache, several times as fast as SciPy's filters.
 """
 
 import numpy as np
 
-from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.arrays import Array
 from terrazzo.core.threads import map_spans
 
 _ACROSS = 16  # lines in the narrowest strip, so that it is read in whole cache lines
@@ -17,11 +17,6 @@ def eroded(values: Array, width: int) -> Array:
 
 def dilated(values: Array, width: int) -> Array:
     return _in_windows(values, width, np.maximum)
-
-
-def window_counts(mask: Mask, width: int) -> Array:
-    """As uint8. Here and above, the image is mirrored at its edges."""
-    return _in_windows(mask.view(np.uint8), width, np.add)
 
 
 def _in_windows(values: Array, width: int, combine: np.ufunc) -> Array:

@@ -75,8 +75,12 @@ def _planar_cells(chart: Chart, tolerance: float) -> tuple[Labels, Array]:
 
     map_spans(measure, grid[0], CELL * chart.mask.shape[1])
     noise = measure_noise(chart, moments, grid, tolerance)
-    for column, variance in ((GRAIN, noise.grain), (RIPPLE, noise.ripple), (TILT, noise.tilt)):
-        moments[:, column] = variance * moments[:, SIZE]
+
+    def add_noise(start: int, stop: int) -> None:
+        for column, variance in ((GRAIN, noise.grain), (RIPPLE, noise.ripple), (TILT, noise.tilt)):
+            moments[start:stop, column] = variance[start:stop] * moments[start:stop, SIZE]
+
+    map_spans(add_noise, len(moments), 2)
     cells *= noise.is_planar[1:].reshape(grid)
     return in_squares(cells, moments)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.sample import sample_places
+from terrazzo.core.threads import alongside, map_spans
 from terrazzo.features.depth.chart import Chart
 from terrazzo.features.depth.planes import ZZ, Z, misfits
 from terrazzo.regions.nodes import SIZE
@@ -39,13 +40,23 @@ class Noise(NamedTuple):
 
 def measure_noise(chart: Chart, moments: Array, grid: tuple[int, int], tolerance: float) -> Noise:
     """`moments` has a row for label 0, and then for each cell. `tolerance` multiplies every deviation."""
-    sizes = moments[:, SIZE]
-    heights = moments[:, Z] / np.maximum(sizes, 1)
+    sizes, heights, rise, spread = np.empty((4, len(moments)))
+
+    def describe(start: int, stop: int) -> None:
+        span, own = slice(start, stop), moments[start:stop]
+        sizes[span], divisor = own[:, SIZE], np.maximum(own[:, SIZE], 1)
+        heights[span] = own[:, Z] / divisor
+        rise[span] = np.maximum(own[:, ZZ] / divisor - heights[span] ** 2, 0)
+        spread[span] = misfits(own) / np.maximum(divisor - 3, 1)
+
+    map_spans(describe, len(moments), 2)
     sample = chart.points[2].reshape(-1)[sample_places(chart.mask, 4096)]
     usual_height = float(np.quantile(abs(sample), 0.99, method="lower"))
-    rounding = _rounding(chart, np.unique(sample), heights) + (_FLOAT_ERROR * usual_height) ** 2
-    grain, tilt = np.maximum(_by_distance(moments, heights), rounding), chart.tilt_at(heights) ** 2
-    spread = misfits(moments) / np.maximum(sizes - 3, 1)
+    measured, rounding = alongside(
+        lambda: _by_distance(moments, heights), lambda: _rounding(chart, np.unique(sample), heights)
+    )
+    grain = np.maximum(measured, rounding + (_FLOAT_ERROR * usual_height) ** 2)
+    tilt = chart.tilt_at(heights) ** 2
 
     # Cells with an edge or an outlier are left out of the blocks.
     rows, columns = grid[0] // _BLOCK, grid[1] // _BLOCK
@@ -56,7 +67,6 @@ def measure_noise(chart: Chart, moments: Array, grid: tuple[int, int], tolerance
     ripple = _by_distance(blocks.reshape(-1, moments.shape[1]), heights) - grain
     ripple = ripple.clip(0, _MOST_RIPPLE * grain / chart.side**2)  # points far apart share little of it
     if chart.is_perspective:  # a ray that is slightly off meets a steep surface at quite another depth
-        rise = np.maximum(moments[:, ZZ] / np.maximum(sizes, 1) - heights**2, 0)
         grain = grain + (_AIM / chart.side) ** 2 * rise
     for variance in (grain, ripple, tilt):
         variance *= tolerance**2

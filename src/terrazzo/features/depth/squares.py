@@ -3,8 +3,9 @@
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
-from terrazzo.core.jit import kernel
+from terrazzo.core.jit import step
 from terrazzo.core.relabelling import ranks
+from terrazzo.core.threads import map_spans
 from terrazzo.features.depth.planes import allowance, misfit, scatter_of
 from terrazzo.features.morphology import eroded
 from terrazzo.regions.nodes import SIZE
@@ -30,15 +31,22 @@ def in_squares(cells: Labels, moments: Array) -> tuple[Labels, Array]:
         covered = cells[: side * len(parts), : side * parts.shape[1]]
         np.maximum(covered, numbers.repeat(side, axis=0).repeat(side, axis=1), out=covered)
     used, places = ranks(np.append(0, cells))
-    return places[1:].reshape(cells.shape).astype(np.int32), np.vstack(rows)[used]
+    alone, joined = np.split(used, [used.searchsorted(len(moments))])
+    kept = np.vstack([moments[alone], np.vstack([moments[:0], *rows[1:]])[joined - len(moments)]])
+    return places[1:].reshape(cells.shape).astype(np.int32), kept
 
 
-@kernel
 def _squares(parts: Array, is_whole: Mask) -> tuple[Array, Mask]:
     """The moments of each two by two parts, and whether they are plainly one plane."""
     squares = np.zeros((len(parts) // 2, parts.shape[1] // 2, parts.shape[2]))
-    is_plane = np.zeros(squares.shape[:2], np.bool_)
-    for row in range(len(squares)):
+    is_plane = np.zeros(squares.shape[:2], bool)
+    map_spans(_join_rows, len(squares), 4 * squares.shape[1], parts, is_whole, squares, is_plane)
+    return squares, is_plane
+
+
+@step
+def _join_rows(parts: Array, is_whole: Mask, squares: Array, is_plane: Mask, start: int, stop: int) -> None:
+    for row in range(start, stop):
         for column in range(squares.shape[1]):
             square, apart, count = squares[row, column], 0.0, 0
             for corner in range(4):
@@ -51,4 +59,3 @@ def _squares(parts: Array, is_whole: Mask) -> tuple[Array, Mask]:
             if count == 4:
                 excess = misfit(scatter_of(square, square, 0.0)) - apart
                 is_plane[row, column] = excess < _PLAINLY * allowance(square, square[SIZE] / 4)
-    return squares, is_plane

@@ -9,6 +9,7 @@ from terrazzo.core.field import FULL_RANGE, Field
 from terrazzo.core.image import Image
 from terrazzo.core.relabelling import relabel
 from terrazzo.core.sample import Sample, sample_places
+from terrazzo.core.threads import alongside
 from terrazzo.features.base import Encoder, painted
 from terrazzo.features.edges import RAYLEIGH_QUARTILE
 from terrazzo.features.morphology import dilated, eroded
@@ -59,15 +60,17 @@ class Motions(Encoder):
         least_noise = _least_noise(vectors.flow)
         camera, noise = camera_motion(vectors, least_noise)
 
-        labels, in_layer, table = mask.astype(np.int32), np.zeros_like(mask), [np.zeros((2, 3))]
+        followed, in_layer, table = mask.view(np.uint8), np.zeros(mask.shape, bool), [np.zeros((2, 3))]
         if layers := find_layers(vectors, camera, noise):
-            labels, follows = label_layers(flow, mask, [camera, *layers], noise)
-            labels *= mask
-            in_layer = follows & (labels > 1)
+            followed, follows = label_layers(flow, mask, [camera, *layers], noise)
+            in_layer = follows & (followed > 1)
             for number, layer in enumerate(layers, start=2):
-                terms = vectors.terms[labels[rows, columns] == number]
+                terms = vectors.terms[followed[rows, columns] == number]
                 table.append(np.array([[1, *(terms.sum(axis=0) @ (layer - camera) / max(len(terms), 1))]]))
-        if found := _moving_parts(flow, camera, in_layer, least_noise):
+        found, labels = alongside(
+            lambda: _moving_parts(flow, camera, in_layer, least_noise), lambda: followed.astype(np.int32)
+        )
+        if found:
             np.add(found[0], len(layers) + 1, out=labels, where=(found[0] > 0) & mask & ~in_layer)
             table.append(found[1])
         motions = np.vstack(table)

@@ -7,6 +7,7 @@ from terrazzo.core.errors import InputError
 from terrazzo.core.flow import UNKNOWN
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
+from terrazzo.core.threads import alongside
 from terrazzo.features.base import Columns, Feature
 from terrazzo.features.motion.description import describe_motions
 
@@ -18,7 +19,8 @@ class FlowFeature(Feature):
             raise InputError(f"a flow field has shape (rows, columns, 2), not {image.data.shape}; {advice}")
         if image.data.dtype.kind in "ub":
             raise InputError(f"a flow field has signed values, and these are {image.data.dtype}; {advice}")
-        if float(image.data.min()) >= -UNKNOWN and float(image.data.max()) <= UNKNOWN:
+        least, greatest = alongside(image.data.min, image.data.max)
+        if float(least) >= -UNKNOWN and float(greatest) <= UNKNOWN:
             return image
         known = abs(image.data) <= np.float64(UNKNOWN)
         return image.restricted(known[..., 0] & known[..., 1])

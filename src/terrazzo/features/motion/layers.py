@@ -5,9 +5,10 @@ Such a pixel needs no help from its neighbours, so layers may interleave, as und
 
 import numpy as np
 
-from terrazzo.core.arrays import Array, Labels, Mask
+from terrazzo.core.arrays import Array, Mask
+from terrazzo.core.jit import inline, step
 from terrazzo.core.threads import map_spans
-from terrazzo.features.morphology import dilated, window_counts
+from terrazzo.features.morphology import dilated
 from terrazzo.features.motion.gaps import filled
 from terrazzo.features.motion.models import (
     AFFINE,
@@ -53,8 +54,8 @@ def find_layers(vectors: Vectors, camera: Array, noise: float) -> list[Array]:
     return layers
 
 
-def label_layers(flow: Array, mask: Mask, motions: list[Array], noise: float) -> tuple[Labels, Mask]:
-    """Each pixel's motion, from 1; and the pixels that follow one.
+def label_layers(flow: Array, mask: Mask, motions: list[Array], noise: float) -> tuple[Array, Mask]:
+    """Each pixel's motion as uint8, from 1 but 0 under the mask; and the pixels that follow one.
 
     Outliers, and pixels where two motions agree, take the label of the nearest pixel that is sure.
     """
@@ -70,11 +71,49 @@ def label_layers(flow: Array, mask: Mask, motions: list[Array], noise: float) ->
             fits[rows] += errors <= max(_REACH * noise, model_error(motion))
 
     map_spans(compare, len(mask), mask.shape[1] // 2 + 1)
-    # Far from every pixel that fits, the closest motion is a better guess than the closest pixel's.
-    labels = best * ((fits == 1) | ~dilated(fits > 0, 2 * _WINDOW - 1))
-    needed = np.minimum((window_counts(mask, _WINDOW) + 3) // 4, _COMPANY)
-    for number in range(1, len(motions) + 1):
-        own = labels == number
-        labels *= ~own | (window_counts(own, _WINDOW) >= needed)
-    labels = filled(labels, labels == 0, mask) if labels.any() else np.ones_like(labels)
-    return labels.astype(np.int32), fits > 0
+    fits_nearby = dilated(fits, 2 * _WINDOW - 1)
+    believed = np.empty_like(best)
+
+    def doubt(start: int, stop: int) -> None:
+        # Far from every pixel that fits, the closest motion is a better guess than the closest pixel's.
+        best[start:stop] *= (fits[start:stop] == 1) | (fits_nearby[start:stop] == 0)
+
+    map_spans(doubt, len(mask), mask.shape[1] // 16 + 1)
+    map_spans(
+        _keep_accompanied,
+        len(mask),
+        mask.shape[1] // 4 + 1,
+        best,
+        np.require(mask, requirements=["C", "W"]),
+        believed,
+    )
+    labels = filled(believed, believed == 0, mask) if believed.any() else np.ones_like(believed)
+    return labels * mask, fits > 0
+
+
+@step
+def _keep_accompanied(labels: Array, mask: Mask, kept: Array, start: int, stop: int) -> None:
+    """Copy the labels, but give 0 to a pixel with too little company among the valid ones in its window."""
+    rows, columns = labels.shape
+    for y in range(start, stop):
+        line, above, out = labels[y], labels[max(y - 1, 0)], kept[y]
+        out[0] = out[columns - 1] = 0
+        for x in range(columns - 2):  # three like neighbours settle nearly every pixel
+            own = line[x + 1]
+            out[x + 1] = own * ((line[x] == own) & (line[x + 2] == own) & (above[x + 1] == own))
+        for x in range(columns):
+            if out[x] != line[x]:
+                alike = valid = 0
+                for down in range(_WINDOW):
+                    for across in range(_WINDOW):
+                        place = (
+                            _mirrored(y + down - _WINDOW // 2, rows),
+                            _mirrored(x + across - _WINDOW // 2, columns),
+                        )
+                        alike, valid = alike + (labels[place] == line[x]), valid + mask[place]
+                out[x] = line[x] * (alike >= min((valid + 3) // 4, _COMPANY))
+
+
+@inline
+def _mirrored(index: int, length: int) -> int:
+    return max(min(max(index, -1 - index), 2 * length - 1 - index), 0)
