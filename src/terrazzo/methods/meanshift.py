@@ -37,8 +37,7 @@ class MeanShift(Shift, Method):
     def apply(self, field: Field, request: Request) -> Outcome:
         planes = planes_of(field)
         radius = self.radius_for(field, request, lambda: sample_of(planes, field.voters, request.seed))
-        smallest = usual_smallest(field, int(np.count_nonzero(field.mask)), request)
-        for reach, min_size in attempts(radius, smallest, request):
+        for reach, min_size in attempts(radius, field, int(np.count_nonzero(field.mask)), request):
             regions, moments = fuse(self.filter(planes, field.mask, reach), field.mask, reach, min_size)
             partition = partition_of(relabel(regions, classes_of(moments, reach)))
             if has_enough(partition, request):
@@ -56,13 +55,12 @@ class MeanShift(Shift, Method):
         return radii | {"iterations": self.iterations, "min_size": min_size}
 
 
-def attempts(radius: float, smallest: float, request: Request) -> list[tuple[float, int]]:
+def attempts(radius: float, field: Field, n_valid: int, request: Request) -> list[tuple[float, int]]:
     """Ever finer range radii and least sizes, since a count that was asked for may need them."""
-    return [(radius / 2**n, request.min_size or max(1, round(smallest / 4**n))) for n in range(_ATTEMPTS)]
-
-
-def usual_smallest(field: Field, n_valid: int, request: Request) -> float:
-    return request.scale * max(min(_SMALLEST, n_valid / 10), field.is_view * _SMALLEST_IN_VIEW * n_valid)
+    usual = request.scale * max(min(_SMALLEST, n_valid / 10), field.is_view * _SMALLEST_IN_VIEW * n_valid)
+    every = [(radius / 2**n, request.min_size or max(1, round(usual / 4**n))) for n in range(_ATTEMPTS)]
+    # Regions too large for so many to fit in the image are not worth a try.
+    return [attempt for attempt in every if attempt[1] * (request.n_regions or 0) <= n_valid] or every[-1:]
 
 
 def fuse(

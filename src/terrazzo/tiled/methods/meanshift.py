@@ -9,7 +9,7 @@ from terrazzo.clustering.points import drawn_in, planes_of
 from terrazzo.core.arrays import Labels
 from terrazzo.io.reading.raster import Window
 from terrazzo.methods.base import Request
-from terrazzo.methods.meanshift import MeanShift, attempts, classes_of, fuse, fuse_nodes, usual_smallest
+from terrazzo.methods.meanshift import MeanShift, attempts, classes_of, fuse, fuse_nodes
 from terrazzo.regions.adjacency import NO_EDGES, Edges, find_edges
 from terrazzo.regions.components import connected_components
 from terrazzo.regions.nodes import Nodes, measure_nodes
@@ -27,9 +27,7 @@ def shift_and_fuse(
     fields: Fields, method: MeanShift, request: Request, spooled: bool
 ) -> tuple[BlockPartition, dict[str, Any]]:
     widest = method.radius_for(fields.example, request, lambda: fields.sample(planes_of))
-    for radius, min_size in attempts(
-        widest, usual_smallest(fields.example, fields.n_valid, request), request
-    ):
+    for radius, min_size in attempts(widest, fields.example, fields.n_valid, request):
         work = partial(_fuse_block, fields.encoding, method, radius, min(min_size, _LARGEST_LOCAL))
         graph = stitch(fields, work, same_region, spooled, coarsen=partial(_fused, radius, min_size))
         groups, moments = fuse_nodes(_copied(graph.nodes), graph.edges, radius, min_size)
