@@ -52,7 +52,7 @@ def spectral(data, k, is_volume=False):
         labels = SpectralClustering(k, affinity="nearest_neighbors", random_state=0).fit_predict(sample)
         return labels[faiss.knn(points, sample[:256], 1)[1]]
 
-    return {f"scikit-learn on a sample, k = {k}": on_a_sample}
+    return {f"scikit-learn on a sample, k = {k}, then nearest of 256": on_a_sample}
 
 
 def mean_shift(data):

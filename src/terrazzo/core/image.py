@@ -197,7 +197,12 @@ def _valid_pixels(cube: Array, mask: ArrayLike | None) -> Mask:
     shape = cube.shape[:-1]
     valid = np.ones(shape, bool) if mask is None else _checked_mask(mask, shape)
     if np.ma.is_masked(cube):
-        valid &= in_every_channel(~np.ma.getmaskarray(cube))
+        hidden = np.ma.getmaskarray(cube)
+
+        def hide(start: int, stop: int) -> None:
+            valid[start:stop] &= in_every_channel(~hidden[start:stop])
+
+        map_spans(hide, len(hidden), hidden[0].size // 16 + 1)
     if cube.dtype.kind == "f":
         values = np.ma.getdata(cube)
 

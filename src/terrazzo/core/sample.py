@@ -113,7 +113,7 @@ def sample_ranks(count: int, size: int, seed: int) -> Array:
 
 def _gather(cube: Array, mask: Mask, places: Array) -> Sample:
     pixels, runs, is_whole = pixels_and_runs(cube, mask, places)
-    return Sample(pixels, runs[is_whole])
+    return Sample(pixels, runs if is_whole.all() else runs[is_whole])
 
 
 def pixels_and_runs(cube: Array, mask: Mask, places: Array) -> tuple[Array, Array, Mask]:

@@ -15,6 +15,7 @@ from terrazzo.core.field import FULL_RANGE, Field
 from terrazzo.core.image import Image
 from terrazzo.core.jit import kernel
 from terrazzo.core.sample import Sample
+from terrazzo.core.threads import alongside, map_threads
 from terrazzo.features.affine import Affine
 from terrazzo.features.base import Encoder, Feature, encode_pixels
 
@@ -41,15 +42,17 @@ class Bands(Feature):
 
     @serial_blas()
     def fit(self, sample: Sample) -> Encoder:
-        varying = sample.spread > 0
+        varying = alongside(lambda: sample.spread, lambda: sample.noise)[0] > 0
         if varying.sum() < 2:
             return Affine.spanning(sample, np.eye(len(varying))[[varying.argmax()]])
         black, gains = _black_of(sample), varying / np.where(varying, sample.spread, 1)
         noise = np.maximum(sample.noise * gains, _LEAST_NOISE)
-        pixels, pairs = (_in_spreads(part, black, gains) for part in (sample.pixels, _neighbours(sample)))
+        pixels, pairs = map_threads(
+            lambda part: _in_spreads(part, black, gains), (sample.pixels, _neighbours(sample))
+        )
         usual = np.maximum(pixels.clip(-1, _DEEPEST_BLACK + 2).mean(axis=0), 0.05 * varying)
         meter = _light_meter(usual, noise)
-        (shapes, light), near = (_split(part, usual, meter) for part in (pixels, pairs))
+        (shapes, light), near = map_threads(lambda part: _split(part, usual, meter), (pixels, pairs))
         shape_steps, light_steps = (part[:, 1] - part[:, 0] for part in near)
         axes, ratios = _clearest_axes(shapes, shape_steps, noise, int(varying.sum()) - 1)
         sensor_noise = float(np.linalg.norm(meter * noise)) / (np.log(2) * (1 + _TOE))

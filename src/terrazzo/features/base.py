@@ -100,9 +100,10 @@ def encode_pixels(image: Image, channels: int, convert: Callable[[Array, Array, 
     cube, width = image.cube, image.mask[0].size
 
     def encode_rows(start: int, stop: int) -> None:
-        pixels = np.array(cube[start:stop], np.float64, order="C").reshape(-1, image.n_channels)
-        convert(pixels, planes, start * width)
         valid = image.mask[start:stop].reshape(-1)
+        if valid.any():
+            pixels = np.array(cube[start:stop], np.float64, order="C").reshape(-1, image.n_channels)
+            convert(pixels, planes, start * width)
         if not valid.all():
             # Clearing the bits is far quicker than choosing, and clears NaN too.
             planes.view(np.int32)[:, start * width : stop * width] &= -valid.astype(np.int32)

@@ -29,18 +29,20 @@ class Centres(NamedTuple):
     def label(self, field: Field) -> Labels:
         """The nearest centre, from 0, of each pixel in scan order; any centre where there is no data."""
         values, valid = field.values.reshape(-1, field.mask.size), field.mask.reshape(-1)
-        if self.embedding is None and not field.periods.any():
+        if self.embedding is None and not field.periods.any() and 4 * np.count_nonzero(valid) > len(valid):
             return nearest_centre(values, self.centres)
         labels = np.zeros(len(valid), np.int32)
+        grain = 1 if self.embedding else 4  # pixels that count as one element of a span
 
         def label_span(start: int, stop: int) -> None:  # the coordinates of all pixels would fill the memory
-            own = valid[start:stop]
-            places = slice(start, stop) if own.all() else start + np.flatnonzero(own)
+            span = slice(start * grain, stop * grain)
+            own = valid[span]
+            places = span if own.all() else span.start + np.flatnonzero(own)
             points = on_circles(values[:, places], field.periods)
             embedded = self.embedding.embed(points) if self.embedding else points
             labels[places] = nearest_centre(embedded, self.centres)
 
-        map_spans(label_span, len(labels), 1)
+        map_spans(label_span, -(-len(labels) // grain), 1)
         return labels
 
 

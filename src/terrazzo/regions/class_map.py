@@ -3,9 +3,10 @@
 import numpy as np
 
 from terrazzo.core.arrays import Labels, Mask
-from terrazzo.core.jit import kernel
+from terrazzo.core.jit import step
 from terrazzo.core.lazy import cached_property
 from terrazzo.core.partition import Partition
+from terrazzo.core.threads import map_spans
 from terrazzo.regions.components import partition_of
 
 
@@ -16,7 +17,9 @@ class ClassMap(Partition):
 
     def __init__(self, labels: Labels, count: int, mask: Mask) -> None:
         """Take over flat labels, each from 0 to `count - 1`, and keep those within the mask."""
-        found = _number_classes(labels, count, np.require(mask, requirements=["C", "W"]).reshape(-1))
+        valid, numbers = np.require(mask, requirements=["C", "W"]).reshape(-1), np.zeros(count, np.int32)
+        found = _number_classes(labels, valid, numbers)
+        map_spans(_renumber, len(labels) // 8 + 1, 1, labels, valid, numbers)
         vars(self).update(classes=labels.reshape(mask.shape), _count=found)
 
     @cached_property
@@ -39,14 +42,22 @@ class ClassMap(Partition):
         return self._whole.region_classes
 
 
-@kernel
-def _number_classes(labels: Labels, count: int, valid: Mask) -> int:
-    """Renumber from 1 by first appearance, in place, and give the highest number."""
-    numbers, found = np.zeros(count, np.int32), 0
+@step
+def _number_classes(labels: Labels, valid: Mask, numbers: Labels) -> int:
+    """Number the labels from 1 by first appearance, and give the highest number."""
+    found = 0
     for pixel in range(len(labels)):
         label = np.uint32(labels[pixel])
         if numbers[label] == 0 and valid[pixel]:
             found += 1
             numbers[label] = found
-        labels[pixel] = numbers[label] * valid[pixel]
+            if found == len(numbers):
+                break
     return found
+
+
+@step
+def _renumber(labels: Labels, valid: Mask, numbers: Labels, start: int, stop: int) -> None:
+    own, is_kept = labels[8 * start : 8 * stop], valid[8 * start : 8 * stop]
+    for pixel in range(len(own)):
+        own[pixel] = numbers[np.uint32(own[pixel])] * is_kept[pixel]
