@@ -49,3 +49,13 @@ def test_a_file_cut_short_is_refused(tmp_path):
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(tz.ReadError, match="ends before"):
         tz.read(path, crop=(90, 90, 40, 10))
+
+
+def test_a_file_with_too_few_strips_is_refused(tmp_path):
+    tifffile.imwrite(
+        path := tmp_path / "a.tif", np.ones((20, 9), "u1"), rowsperstrip=5, compression="zlib", metadata=None
+    )
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tiff.pages.first.tags["ImageLength"].overwrite(30)
+    with pytest.raises(tz.ReadError, match="too few strips"):
+        tz.read(path)

@@ -42,8 +42,10 @@ def describe(path: Path, request: Request, resources: contextlib.ExitStack) -> R
         tiff = resources.enter_context(tifffile.TiffFile(path))
         series = [] if _needs_gdal(tiff.pages.first) else tiff.series
     page = tiff.pages.first
-    if page.is_tiled and len(page.dataoffsets) < math.prod(page.chunked):  # the rest would read as zeros
-        raise ReadError(f"{path} lists too few tiles for its size, {page.shape}; copy or export it again")
+    is_in_pieces = page.is_tiled or page.compression != COMPRESSION.NONE
+    if is_in_pieces and len(page.dataoffsets) < math.prod(page.chunked):  # the rest would read as zeros
+        pieces = "tiles" if page.is_tiled else "strips"
+        raise ReadError(f"{path} lists too few {pieces} for its size, {page.shape}; copy or export it again")
     if not series:
         from terrazzo.io.reading import gdal
 
