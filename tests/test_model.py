@@ -54,6 +54,14 @@ def test_a_file_of_format_1_still_opens():
     assert classes_by(model)[0, ::24].tolist() == [1, 2, 3, 2, 1, 2, 4, 3]
 
 
+def test_a_file_of_format_2_opens_with_its_levels():
+    """It was fitted to two grey tones under three exposures, with the dark one as class 1."""
+    model = tz.load_model(Path(__file__).with_name("model-format-2.json"))
+    for tones in ([10, 40], [180, 250]):
+        grey = np.random.default_rng(0).normal(np.take(tones, TRUTHS[0]), 1)
+        np.testing.assert_array_equal(tz.segment(grey, model=model).classes, TRUTHS[0] + 1)
+
+
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [

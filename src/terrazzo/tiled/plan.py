@@ -110,7 +110,7 @@ class Plan:
         if self.tile_size or self.scheduler:
             return "leave out --tile-size and --scheduler"
         more = "raise --memory" if self.memory else "free some memory"
-        return f"its data take {readable_size(needed)} in one piece, so {more} or take a part with --crop"
+        return f"the whole image needs {readable_size(needed)}: {more}, or take a part with --crop"
 
 
 def _needed(source: Any, reading: Mapping[str, Any]) -> tuple[int, bool]:
