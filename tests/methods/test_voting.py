@@ -90,6 +90,14 @@ def test_areas_apart_with_one_distribution_share_a_class():
     assert (result.n_regions, result.n_classes) == (3, 2)
 
 
+@pytest.mark.parametrize(("other", "n_classes"), [(100.1, 2), (110.1, 3)])
+def test_flat_areas_on_either_side_of_a_bins_edge_share_a_class(other, n_classes):
+    image = np.zeros((90, 150))
+    image[10:80, 10:60], image[30:50, 90:130] = 99.9, other
+    result = tz.segment(image, method=tz.FSD(bin_size=10))
+    assert (result.n_regions, result.n_classes) == (3, n_classes)
+
+
 def test_small_sharp_patches_of_a_photo_are_regions():
     tiles = np.random.default_rng(0).permutation(np.argwhere(np.ones((7, 7, 7)))).reshape(49, 7, 3) * 40
     assert tz.segment(tiles.repeat(12, 0).repeat(12, 1), method="fsd").n_regions > 250

@@ -67,11 +67,7 @@ def test_any_feature_works_with_any_method(name, method):
     shape = subject.scene()[0].shape
     image = np.random.default_rng(0).normal(materials[truth][..., : np.prod(shape) // truth.size], 2).round()
     result = subject.segment(image.reshape(shape), method, **({} if method in FREE else {"n_classes": 3}))
-    if name == "quantised":  # each flattened region is a spike, and may be a class of its own
-        commonest = [np.bincount(truth[result.classes == n + 1]).max() for n in range(result.n_classes)]
-        assert sum(commonest) > 0.97 * truth.size
-    else:
-        assert accuracy(result, truth) > 0.97
+    assert accuracy(result, truth) > 0.97
 
 
 @every_feature

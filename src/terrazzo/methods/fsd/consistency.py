@@ -117,6 +117,9 @@ def _classify(models: Models, found: int, size: int, is_testing: bool) -> int:
         fits = models.made[0] > 0 and tally_distance(models, label, found, size) < _REACH
     else:
         fits = overlap >= _ALIKE or (label > 0 and _passes_chi_square(models, label, found, size))
+        if not fits:
+            label = label or _closest_class(models, models.tallied[0])
+            fits = models.sizes[label] > 0 and _is_within_a_bin(models, label, found, size)
     if not fits:
         if models.made[0] + 1 < len(models.sizes):
             models.made[0] += 1
@@ -174,6 +177,23 @@ def _passes_chi_square(models: Models, label: int, found: int, size: int) -> boo
         freedom += theirs == 0
     statistic += unmatched / ratio
     return bool(statistic <= freedom + _CHI_SQUARE_DEVIATIONS * np.sqrt(2.0 * freedom))
+
+
+@inline
+def _is_within_a_bin(models: Models, label: int, found: int, size: int) -> bool:
+    """Whether a pixel of the tally and one of the class are at most a bin apart, in the mean square.
+
+    Two samples of one flat surface can fall on either side of a bin's edge, and then share no bin.
+    """
+    for axis in range(len(models.turn)):
+        reference, total, squares = models.moments[label, axis]
+        apart = squares / models.sizes[label]
+        for own in models.tallied[:found]:
+            offset = _offset(models, own, axis, reference)
+            apart += models.tally[own] / size * offset * (offset - 2 * total / models.sizes[label])
+        if apart > 1.001:
+            return False
+    return True
 
 
 @step
