@@ -135,6 +135,17 @@ def test_very_many_spots_stay_apart_from_their_background(sign):
     assert np.mean(regions[places] != np.bincount(regions.ravel()).argmax()) > 0.85
 
 
+def test_crowded_things_that_glow_stay_apart_from_their_background():
+    rng = np.random.default_rng(0)
+    peaks = np.zeros((400, 400))
+    places = tuple(rng.integers(3, 397, (2, 450)))
+    peaks[places] = rng.uniform(30, 60, 450)
+    discs = ndimage.grey_dilation(peaks, footprint=np.hypot(*np.ogrid[-6:7, -6:7]) < 6.5)
+    image = ndimage.gaussian_filter(discs, 2) + 0.8 * ndimage.gaussian_filter(discs, 5)
+    regions = tz.segment(rng.normal(image, 0.5)).regions
+    assert np.mean(regions[places] != np.bincount(regions.ravel()).argmax()) > 0.85
+
+
 @pytest.mark.parametrize("rate", [0.05, 0.3])
 def test_photon_noise_on_black_is_not_things_on_a_backdrop(rate):
     assert tz.segment(np.random.default_rng(0).poisson(rate, (200, 200))).n_regions == 1

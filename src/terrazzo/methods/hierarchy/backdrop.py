@@ -15,6 +15,7 @@ from terrazzo.regions.nodes import MEANS, SIZE
 
 _LEAST_SHARE = 0.55  # of the pixels, in the backdrop
 _LEAST_CONTRAST = 6.0  # in deviations of the backdrop; photographs and textures have about 3
+_LEAST_FAR_CONTRAST = 8.5  # the same on its far side, which the glow of crowded things does not reach
 _EDGE = 0.42  # of the way from the backdrop to the things, most of which are fainter at their rims
 _LEAST_STEP = 0.3  # of that way; any less is the two sides of a slope
 _FEWEST = 10  # pixels: more than the tails of any noise put side by side
@@ -35,10 +36,11 @@ class Backdrop(NamedTuple):
         count = _below_otsus_threshold(np.minimum(rising, rising[int(0.998 * len(rising))]))
         if not _LEAST_SHARE * len(rising) <= count < len(rising):
             return cls()
-        low, level, high = rising[[count // 4, count // 2, 3 * count // 4]]
+        far, low, level, high = rising[[count // 20, count // 4, count // 2, 3 * count // 4]]
         contrast = float(rising[(count + len(rising)) // 2] - level)
         divide = float(level + _EDGE * contrast)
-        is_even = contrast > _LEAST_CONTRAST * (high - low) / 1.35
+        deviation, far_deviation = (high - low) / 1.35, (low - far) / 0.97  # as of a normal distribution
+        is_even = contrast > min(_LEAST_CONTRAST * deviation, _LEAST_FAR_CONTRAST * far_deviation)
         if not (is_even and _lie_together(sign * sample.runs[..., 0] > divide)):
             return cls()
         return cls(sign * divide, _LEAST_STEP * contrast)
