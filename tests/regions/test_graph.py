@@ -14,8 +14,8 @@ from terrazzo.regions import merging
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import connected_components, merged_groups
 from terrazzo.regions.merging import merge_regions
-from terrazzo.regions.nodes import MEANS, PERIMETER, SIZE, measure_nodes
-from terrazzo.regions.tree import Tree, label_sizes
+from terrazzo.regions.nodes import MEANS, PERIMETER, SIZE, label_sizes, measure_nodes
+from terrazzo.regions.tree import Tree
 from terrazzo.regions.watershed import watershed
 
 shapes = pytest.mark.parametrize("shape", [(1, 30), (30, 1), (17, 23), (230, 210), (5, 9, 11)])

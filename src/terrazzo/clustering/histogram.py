@@ -9,7 +9,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.errors import InputError
-from terrazzo.core.jit import kernel, step
+from terrazzo.core.jit import kernel
 from terrazzo.core.relabelling import relabel
 from terrazzo.core.threads import map_spans, map_threads, spans
 
@@ -56,8 +56,9 @@ def build_histogram(values: Array, mask: Mask, grid: Grid, radius: float) -> tup
     counts = np.bincount(numbers, votes, len(ranks)).astype(np.int64)
     coordinates = np.zeros((len(ranks), len(values)), np.int32)
     coordinates[1:] = _places(planes.take(voters[firsts[order]], axis=1), grid, 0, len(keys)).T
-    jobs = zip(spans(mask.size), np.split(numbers, np.cumsum(lengths)[:-1]), strict=True)
-    map_threads(lambda job: _renumber(bins[slice(*job[0])], job[1]), list(jobs))
+    pieces = [bins[start:stop] for start, stop in spans(mask.size)]
+    tables = [np.append(np.int32(0), table) for table in np.split(numbers, np.cumsum(lengths)[:-1])]
+    map_threads(lambda span: relabel(pieces[span], tables[span], out=pieces[span]), range(len(pieces)))
     offsets = _offsets(len(values), radius)
     if len(keys) * len(offsets) > _MAX_LINKS:
         raise InputError(
@@ -152,13 +153,6 @@ def _number_keys(keys: Array, valid: Mask, numbers: Labels) -> tuple[Array, Arra
         counts[table[slot]] += 1
         numbers[i] = table[slot]
     return counts[1 : total + 1].copy(), firsts[1 : total + 1].copy()
-
-
-@step
-def _renumber(bins: Labels, numbers: Array) -> None:
-    for i in range(len(bins)):
-        if bins[i]:
-            bins[i] = numbers[bins[i] - 1]
 
 
 @kernel

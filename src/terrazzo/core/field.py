@@ -9,6 +9,7 @@ from terrazzo.core.arrays import Array, Mask
 from terrazzo.core.sample import Sample, draw_sample
 
 FULL_RANGE = 100.0  # as from black to white in L*
+FARTHEST = 1000 * FULL_RANGE  # outliers beyond this are all alike, and their squares stay far from overflow
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from terrazzo.core.arrays import Array
-from terrazzo.core.field import FULL_RANGE, Field
+from terrazzo.core.field import FARTHEST, FULL_RANGE, Field
 from terrazzo.core.image import Image
 from terrazzo.core.jit import inline, step
 from terrazzo.core.sample import Sample
 from terrazzo.features.base import Encoder, encode_pixels
-
-_LIMIT = 1000 * FULL_RANGE  # outliers beyond this are all alike, and their squares stay far from overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +58,11 @@ def _fill(
     if len(weights) == 0:
         values, middle = flat[channel:], offset[channel]
         for i in range(len(out)):
-            out[i] = max(-_LIMIT, min((values[np.uint64(bands * i)] - middle) * gain, _LIMIT))
+            out[i] = max(-FARTHEST, min((values[np.uint64(bands * i)] - middle) * gain, FARTHEST))
         return
     own = weights[channel]
     for i in range(len(out)):
         total = 0.0
         for band in range(bands):
             total += (flat[np.uint64(bands * i + band)] - offset[band]) * own[band]
-        out[i] = max(-_LIMIT, min(total * gain, _LIMIT))
+        out[i] = max(-FARTHEST, min(total * gain, FARTHEST))

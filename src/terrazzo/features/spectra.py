@@ -13,7 +13,7 @@ from terrazzo.colour.spaces import LINEAR_RGB
 from terrazzo.core.arrays import Array
 from terrazzo.core.blas import serial_blas
 from terrazzo.core.errors import InputError
-from terrazzo.core.field import FULL_RANGE, Field
+from terrazzo.core.field import FARTHEST, FULL_RANGE, Field
 from terrazzo.core.image import Image
 from terrazzo.core.options import check_count
 from terrazzo.core.sample import Sample
@@ -25,7 +25,6 @@ from terrazzo.spectra.regression import Regression
 
 _KEPT_VARIANCE = 0.999
 _USUAL_RESPONSE = 0.3  # of white
-_FARTHEST = 1000 * FULL_RANGE  # keeps the squares of outliers far from overflow
 _FEWEST_AXES = 8  # spare ones keep apart what is too rare to be in the sample
 _LEAST_SPAN = 0.25  # of a spectrum's length; stretching less would make rounding look like structure
 _GRAIN = 1024  # steps per unit of the field. Equal pixels must stay equal, however a matrix product is cut up
@@ -157,7 +156,7 @@ class Coordinates(Encoder):
     @serial_blas()
     def encode(self, image: Image) -> Field:
         weights = self.axes * (_GRAIN / self.unit)
-        origin, limit = weights @ self.offset, _FARTHEST * _GRAIN
+        origin, limit = weights @ self.offset, FARTHEST * _GRAIN
 
         def convert(pixels: Array, planes: Array, first: int) -> None:
             with np.errstate(all="ignore"):  # anything may lie under the mask

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from terrazzo.core.arrays import Array, Labels
-from terrazzo.core.jit import inline, step
+from terrazzo.core.jit import inline, kernel, step
 from terrazzo.regions.adjacency import Edges
 
 SIZE, PERIMETER, SQUARES, MEANS = range(4)  # the columns of `Nodes.moments`; sums of values from MEANS on
@@ -17,13 +17,33 @@ class Nodes(NamedTuple):
     moments: Array
     roots: Array
 
+    @classmethod
+    def of(cls, moments: Array) -> "Nodes":
+        """Without histograms."""
+        return cls(moments, np.empty((len(moments), 0), np.float32))
+
 
 def measure_nodes(labels: Labels, count: int, planes: Array, edges: Edges) -> Nodes:
     """The moments of the planar values over each of `count` labels, without histograms."""
     moments = np.zeros((count + 1, MEANS + len(planes)))
     _add_moments(labels.reshape(-1), planes.reshape(len(planes), -1), moments)
     add_perimeters(*edges, moments)
-    return Nodes(moments, np.empty((count + 1, 0), np.float32))
+    return Nodes.of(moments)
+
+
+def label_sizes(labels: Labels, count: int) -> Array:
+    """The pixels of each label below `count`, as floats."""
+    return _count_runs(labels.reshape(-1), count)
+
+
+@kernel
+def _count_runs(labels: Labels, count: int) -> Array:
+    sizes, start = np.zeros(count), 0
+    for pixel in range(1, len(labels) + 1):
+        if pixel == len(labels) or labels[pixel] != labels[start]:
+            sizes[labels[start]] += pixel - start
+            start = pixel
+    return sizes
 
 
 @inline

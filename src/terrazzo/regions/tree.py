@@ -48,21 +48,6 @@ class Tree:
         return strength
 
 
-def label_sizes(labels: Labels, count: int) -> Array:
-    """The pixels of each label below `count`, as floats."""
-    return _count_runs(labels.reshape(-1), count)
-
-
-@kernel
-def _count_runs(labels: Labels, count: int) -> Array:
-    sizes, start = np.zeros(count), 0
-    for pixel in range(1, len(labels) + 1):
-        if pixel == len(labels) or labels[pixel] != labels[start]:
-            sizes[labels[start]] += pixel - start
-            start = pixel
-    return sizes
-
-
 @kernel
 def _vanishing_moments(ends: Array, pairs: Array, count: int) -> Array:
     """For each edge, the row of `pairs` that first puts its ends together."""

@@ -95,7 +95,7 @@ def _pairs(leaders: Array, count: int) -> Edges:
 
 def _merged(moments: Array, edges: Edges) -> tuple[Labels, Array]:
     """Each label's group once the coplanar have merged, and the groups' moments. `moments` stays as it is."""
-    nodes = Nodes(moments.copy(), np.empty((len(moments), 0), np.float32))
+    nodes = Nodes.of(moments.copy())
     groups = merged_groups(merge_regions(nodes, edges, _price, _RUNG, 0.0).pairs, len(moments))
     return groups, nodes.moments[np.unique(groups, return_index=True)[1]]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from terrazzo.core.arrays import Array
 from terrazzo.core.errors import InputError
-from terrazzo.core.field import FULL_RANGE, Field
+from terrazzo.core.field import FARTHEST, FULL_RANGE, Field
 from terrazzo.core.image import Image
 from terrazzo.core.partition import Partition
 from terrazzo.core.sample import Sample
@@ -53,7 +53,7 @@ class Sobel(Encoder):
         depth = image.data.astype(np.float64).clip(-1e300, 1e300)
         depth = np.pad(np.where(image.mask, depth, np.nan), 1, constant_values=np.nan)
         (across, unsure_across), (down, unsure_down) = self._slope(depth), self._slope(depth.T)
-        values = np.clip(np.stack([across, down.T]) / self.unit, -1000 * FULL_RANGE, 1000 * FULL_RANGE)
+        values = np.clip(np.stack([across, down.T]) / self.unit, -FARTHEST, FARTHEST)
         uncertain = image.mask & (unsure_across | unsure_down.T)
         return Field(
             np.ascontiguousarray(values * image.mask, np.float32),

@@ -20,7 +20,7 @@ from terrazzo.features.motion.models import Vectors, camera_motion, errors_of, m
 from terrazzo.features.motion.objects import find_objects
 from terrazzo.features.motion.parts import find_parts
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.tree import label_sizes
+from terrazzo.regions.nodes import label_sizes
 
 _SAMPLE = 4096
 _LEAST_NOISE = 0.002  # of the flow's size, so that even an exact field has a tolerance

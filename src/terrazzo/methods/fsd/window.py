@@ -13,6 +13,7 @@ from terrazzo.clustering.modes import new_search
 from terrazzo.core.arrays import Array, Labels, Mask
 from terrazzo.core.field import Field
 from terrazzo.core.relabelling import relabel
+from terrazzo.features.morphology import eroded
 from terrazzo.methods.ballot import Ballot
 from terrazzo.methods.fsd.competition import compete
 from terrazzo.methods.fsd.growth import grow
@@ -44,7 +45,7 @@ def label_window(field: Field, guide: Guide, seeds: Seeds, core: tuple[slice, ..
         np.multiply(_enlarged(seeds, shape), field.mask, out=labels)
     else:
         pools = _find_small_regions(canvas, models, ballot.histogram, guide, seeds)
-        np.copyto(labels, _enlarged(seeds, shape), where=_eroded(labels == 0, _DEPTH) & field.mask)
+        np.copyto(labels, _enlarged(seeds, shape), where=eroded(labels == 0, 2 * _DEPTH + 1) & field.mask)
     compete(canvas, models, shape, min(rules.outlined // 2, rules.widest**2 // 4), rules.waves)
     numbers = np.arange(models.made[0] + 1, dtype=np.int32)
     numbers[guide.known + 1 :] += guide.shared - guide.known
@@ -100,12 +101,3 @@ def _enlarged(seeds: Seeds, shape: tuple[int, ...]) -> Labels:
     labels = cells.repeat(widths, axis=1).repeat(heights, axis=0)
     labels[np.ix_(seeds.rows, seeds.columns)] = seeds.labels
     return np.asarray(labels)
-
-
-def _eroded(mask: Mask, steps: int) -> Mask:
-    for _ in range(steps):
-        for lines in (mask, mask.T):
-            pairs = lines[1:] & lines[:-1]
-            lines[1:] = pairs
-            lines[:-1] &= pairs
-    return mask

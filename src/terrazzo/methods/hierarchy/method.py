@@ -22,8 +22,8 @@ from terrazzo.methods.hierarchy.scene import Scene
 from terrazzo.regions.adjacency import Edges, find_edges
 from terrazzo.regions.components import connected_components
 from terrazzo.regions.merging import Merges, merge_regions
-from terrazzo.regions.nodes import SIZE, Nodes
-from terrazzo.regions.tree import Tree, label_sizes
+from terrazzo.regions.nodes import SIZE, Nodes, label_sizes
+from terrazzo.regions.tree import Tree
 
 RUNG = 0.4
 _LEAF_LIMIT = 9.3

@@ -11,7 +11,7 @@ from terrazzo.core.partition import Partition
 from terrazzo.core.relabelling import relabel
 from terrazzo.methods.hierarchy.costs import LEVELS_PER_OCTAVE
 from terrazzo.methods.hierarchy.layers import TreeLayers
-from terrazzo.regions.tree import label_sizes
+from terrazzo.regions.nodes import label_sizes
 from terrazzo.report.palette import palette
 from terrazzo.report.picture import mean_colours
 from terrazzo.report.tables import band_titles, region_table

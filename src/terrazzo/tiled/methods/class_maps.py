@@ -21,7 +21,7 @@ from terrazzo.tiled.stitching import Graph, Pieces, cut_out, plain_faces, same_c
 Labeller = Callable[[Field], Labels]  # the class of each pixel, and 0 under the mask
 WindowLabeller = Callable[[Field, Surroundings], Labels]  # the same, knowing where the field lies
 
-_NO_NODES = Nodes(np.empty((0, 0)), np.empty((0, 0), np.float32))
+_NO_NODES = Nodes.of(np.empty((0, 0)))
 
 
 def class_areas(

@@ -52,7 +52,7 @@ def conformed_on_blocks(fields: Fields, graph: Graph, request: Request, spooled:
 def united(graph: Graph, classes: Labels) -> Graph:
     """The graph of the connected areas of equal class, given each node's. It keeps no histograms."""
     groups, keys = graph.areas_of(classes)
-    nodes = Nodes(group_sums(graph.nodes.moments, groups, len(keys)), np.empty((len(keys), 0), np.float32))
+    nodes = Nodes.of(group_sums(graph.nodes.moments, groups, len(keys)))
     return Graph(renumbered(graph.blocks, groups), keys, nodes, contracted(graph.edges, groups), graph.extras)
 
 

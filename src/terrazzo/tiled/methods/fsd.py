@@ -130,7 +130,7 @@ def _label_block(
         return None
     labels, tallies = label_window(field, guide, seeds, core)
     pieces, keys = connected_components(labels[core])
-    nodes = Nodes(np.empty((len(keys), 0)), np.empty((len(keys), 0), np.float32))
+    nodes = Nodes.of(np.empty((len(keys), 0)))
     if with_nodes:
         nodes = measure_nodes(
             pieces, len(keys) - 1, np.ascontiguousarray(planes_of(field)[:, *core]), NO_EDGES

@@ -18,8 +18,7 @@ from terrazzo.methods.hierarchy.method import context_of, leaf_graph, merge_all
 from terrazzo.methods.hierarchy.scene import Scene, Sheet, shrinkage
 from terrazzo.regions.adjacency import find_edges
 from terrazzo.regions.components import connected_components
-from terrazzo.regions.nodes import MEANS, SIZE, Nodes
-from terrazzo.regions.tree import label_sizes
+from terrazzo.regions.nodes import MEANS, SIZE, Nodes, label_sizes
 from terrazzo.tiled import grid
 from terrazzo.tiled.fields import Encoding, Fields
 from terrazzo.tiled.methods.block_tree import BlockTree, Glimpse
@@ -122,7 +121,7 @@ def _enlarge_block(encoding: Encoding, n_valid: int, cells: _Cells) -> Pieces | 
     scene = replace(cells.scene, full=_sheet_of(field))
     leaves = enlarge_leaves(scene, cells.leaves)[0]
     pieces, keys = connected_components(leaves[core])
-    nodes = Nodes(np.zeros((len(keys), MEANS)), np.empty((len(keys), 0), np.float32))
+    nodes = Nodes.of(np.zeros((len(keys), MEANS)))
     nodes.moments[:, SIZE] = label_sizes(pieces, len(keys))
     glimpse = Glimpse.of(pieces, scene.full.planes[:, 0, *core], n_valid, scene.seed)
     return cut_out(pieces, keys, leaves, core, (nodes, find_edges(pieces)), plain_faces)._replace(

@@ -1,12 +1,19 @@
 """Classes for the hierarchy: which areas, near or far, are the same kind of surface.
 
-Without a count, `alike` joins regions whose distributions overlap.
+There are three ways in.
 
-With one, `counted` learns two answers from a `glimpse` of the image:
+`alike.classes_of_regions`, without a count, joins regions whose distributions overlap.
 
-- `surfaces` are sets of whole areas, from which single `leaves` may then part;
-- `tones` are ranges of values, under some `lighting`.
+`counted.ClassCounter`, with a count, does the following.
 
-`choice` picks the briefer. It becomes one of the `painters`, which label the image, or any window of it, and
-move the `outlines` to the pixel.
+1. `surfaces` groups whole areas into classes.
+2. `tones` learns ranges of values, under some `lighting`.
+3. `choice` picks the answer that describes the image more briefly. If it is areas, single `leaves` may then
+   change class.
+4. One of the `painters` labels the image, or any window of it, and moves the `outlines` to the pixel.
+
+`recognition` lets a model find the same tones in another image.
+
+They share a `glimpse` (the sampled pixels), `areas` (sets of leaves as points), `gaussians` (what it takes to
+describe a set of pixels) and `blends` (which classes only mix two others).
 """

@@ -62,7 +62,7 @@ def classes_of_regions(regions: Labels, leaves: Nodes, edges: Edges, groups: Lab
     widest = _WIDEST * _scatter(points, areas.sizes, np.zeros_like(sets))
     # Where regions vary without gaps, as fields do, each round finds classes wider and tolerates more.
     while True:
-        nodes = Nodes(moments.copy(), np.empty((len(moments), 0), np.float32))
+        nodes = Nodes.of(moments.copy())
         merges = merge_regions(nodes, pairs, functools.partial(_price, limits), _RUNG, 0.0)
         classes = merged_groups(merges.pairs, len(moments))[sets]
         wider = min(_GAP * _scatter(points, areas.sizes, classes), widest)

@@ -7,6 +7,7 @@ import numpy as np
 from terrazzo.clustering.groups import group_sums
 from terrazzo.clustering.kmeans import fit_centres, nearest_centre
 from terrazzo.core.arrays import Array, Labels
+from terrazzo.core.relabelling import ranks
 from terrazzo.core.sample import sample_places
 from terrazzo.methods.hierarchy.costs import COLOUR_WORDS
 from terrazzo.methods.hierarchy.scene import Scene
@@ -32,9 +33,8 @@ class Areas(NamedTuple):
         sizes = moments[:, SIZE]
         means = moments[:, MEANS:] / sizes[:, None]
         variances = np.maximum(moments[:, SQUARES] / sizes - np.einsum("ij,ij->i", means, means), 0)
-        words = group_sums(textures_of(leaves, with_texture) ** 2 * leaves.moments[:, [SIZE]], groups, count)[
-            1:
-        ]
+        counts = textures_of(leaves, with_texture) ** 2 * leaves.moments[:, [SIZE]]
+        words = group_sums(counts, groups, count)[1:]
         return cls(sizes, means, variances, np.sqrt(words / sizes[:, None]))
 
     def points(self) -> Array:
@@ -69,4 +69,4 @@ def prototypes_of(points: Array, sizes: Array, count: int, seed: int) -> Labels:
         if len(missed):
             extra = fit_centres(planar[:, missed], count // 8, seed=seed, iterations=2)
             nearest[missed] = len(centres) + nearest_centre(planar[:, missed], extra)
-    return (np.cumsum(np.bincount(nearest) > 0, dtype=np.int32) - 1)[nearest]
+    return ranks(nearest)[1].astype(np.int32)

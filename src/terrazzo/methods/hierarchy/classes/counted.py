@@ -94,10 +94,8 @@ class ClassCounter:
 
     def _group(self, groups: Labels, k: int, border_cost: float) -> Labels:
         """The class of each group number."""
-        areas, borders = (
-            Areas.of(self.nodes, groups, has_texture(self.scene)),
-            self._borders(groups, border_cost),
-        )
+        areas = Areas.of(self.nodes, groups, has_texture(self.scene))
+        borders = self._borders(groups, border_cost)
         found = group_areas(areas, borders, self._glimpse.pixels, groups[self._owners[0]] - 1, k, self.scene)
         return in_scan_order(np.concatenate([[0], found]))
 

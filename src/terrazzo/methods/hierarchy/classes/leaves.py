@@ -44,9 +44,8 @@ def _costs(leaves: Areas, means: Array, within: Array, centres: Array, covarianc
     costs = np.empty((len(means), len(centres)), np.float32)
     for index, (centre, covariance) in enumerate(zip(centres, covariances, strict=True)):
         precision, apart = np.linalg.inv(covariance), means - centre
-        misfit = np.einsum("ij,ij->i", apart @ precision, apart) + leaves.variances * np.vdot(
-            precision, within
-        )
+        scatter = leaves.variances * np.vdot(precision, within)
+        misfit = np.einsum("ij,ij->i", apart @ precision, apart) + scatter
         costs[:, index] = leaves.sizes * (misfit + np.linalg.slogdet(covariance)[1]) / 2
     return costs
 

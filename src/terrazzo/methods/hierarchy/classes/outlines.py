@@ -10,7 +10,7 @@ from terrazzo.core.threads import map_spans
 from terrazzo.features.filters import blur
 from terrazzo.methods.hierarchy.classes.tones import Tones
 from terrazzo.methods.hierarchy.scene import Sheet
-from terrazzo.regions.tree import label_sizes
+from terrazzo.regions.nodes import label_sizes
 
 f32 = np.float32
 _ROUNDS = 4
