@@ -11,6 +11,7 @@ from terrazzo.methods.fsd.state import Canvas, Models, Votes
 _ALIKE = 0.65
 _CHI_SQUARE_DEVIATIONS = 2.0
 _COUNTABLE, _REACH = 12, 4.5**2  # fewer pixels make no histogram; their mean must be within reach instead
+_MOST_SEARCHED = 1024  # classes, the first found, for one that shares no bin; all would take quadratic time
 
 
 @inline
@@ -132,10 +133,11 @@ def _classify(models: Models, found: int, size: int, is_testing: bool) -> int:
 
 @step
 def _closest_class(models: Models, own: int) -> int:
-    best = 1
-    for label in range(2, models.made[0] + 1):
-        if distance(models, label, own) < distance(models, best, own):
-            best = label
+    best, least = 1, np.inf
+    for label in range(1, min(models.made[0], _MOST_SEARCHED) + 1):
+        apart = distance(models, label, own)
+        if apart < least:
+            best, least = label, apart
     return best
 
 
