@@ -24,17 +24,17 @@ _FLAT = 0.5**2  # the least variance credited to a region: rounding, and the blo
 class Weights(NamedTuple):
     """The power of each cue in the cost. `benchmarks/tuning.py` sets them on training photographs."""
 
-    offset: float = -6.0
-    size: float = 0.8
+    offset: float = -6.81
+    size: float = 0.81
     histogram: float = 1.1
-    texture: float = 0.67
-    length: float = -0.52
-    contrast: float = 0.9
-    coarse: float = 0.34
-    colour_step: float = 0.77
-    texture_step: float = 0.62
-    spread: float = 0.52
-    means: float = -0.34
+    texture: float = 0.75
+    length: float = -0.53
+    contrast: float = 0.87
+    coarse: float = 0.43
+    colour_step: float = 0.79
+    texture_step: float = 1.15
+    spread: float = 0.36
+    means: float = -0.42
 
 
 class Context(NamedTuple):
