@@ -6,7 +6,7 @@ from skimage import data
 
 import terrazzo as tz
 
-print("Segmenting; the first run also compiles, which takes about half a minute.")
+print("Segmenting a photograph of an astronaut.")
 result = tz.segment(data.astronaut())
 result.save("out/demo", overwrite=True)
 print(f"{result}\nThe picture is {Path('out/demo/preview.png').resolve()}")

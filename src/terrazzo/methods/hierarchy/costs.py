@@ -17,6 +17,7 @@ COLOUR_WORDS, TEXTURE_WORDS = 64, 32
 LEVELS_PER_OCTAVE = 2.0  # so that doubling `scale` about doubles the regions' width
 _DISTINCT = 5.0**2  # squared deviations of its surroundings, from which a region stands on its own
 _FEWEST, _AMPLE = 3, 64  # pixels: the fewest that stand on their own, and enough to judge an edge by
+_HEAD_START = 2.0  # levels, so that a small piece joins its own noise before it can join anything else
 _SHARP = 0.7  # the contrast along a boundary that is a step, not a slope
 _FLAT = 0.5**2  # the least variance credited to a region: rounding, and the blocks of a JPEG
 
@@ -117,6 +118,7 @@ def price(
         by_chance = noise * (0.1 + chance)
         both_flat = max(inner, outer) < min(1.5 * noise, 1.5 * min(inner, outer) + noise / 4)
         if apart < by_chance and (both_flat or (colour < 0.01 + 4 * chance and texture < 0.03 + 24 * chance)):
+            cost -= _HEAD_START * (pixels < _AMPLE)
             cost = min(cost, context.level - 1 + float(log2(apart / by_chance + 0.01)) / 4)
         # What is plainly unlike its neighbour outlasts the default cut, however small. Lone pixels go just
         # before it: any sooner, and they would widen the spread by which the others are judged.
