@@ -28,7 +28,7 @@ from terrazzo.tiled.methods.block_tree import HEADROOM, BlockTree, Glimpse, floo
 from terrazzo.tiled.open_graph import contracted
 from terrazzo.tiled.stitching import Pieces, cut_out, same_region, stitch
 
-_ATTEMPTS = 3  # at reaching a count of regions
+_ATTEMPTS = 4  # at reaching a count of regions
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,8 @@ def grow_tree(
         graph = stitch(fields, work, same_region, spooled, coarsen=coarsen)
         if (count := len(graph.keys) - 1) >= wanted or attempt == _ATTEMPTS:
             break
-        floor -= HEADROOM + math.log2(wanted / count)  # each level down about doubles the regions
+        # Each level down about doubles the regions. The last attempt keeps every leaf.
+        floor -= HEADROOM + math.log2(wanted / count) if attempt < _ATTEMPTS - 1 else math.inf
     if count < (request.n_regions or 0):  # classes that are still lacking come from the pixels
         return None
     merges, own = merge_all(graph.nodes, graph.edges, context), np.arange(count + 1, dtype=np.int32)
