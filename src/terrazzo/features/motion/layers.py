@@ -116,4 +116,5 @@ def _keep_accompanied(labels: Array, mask: Mask, kept: Array, start: int, stop: 
 
 @inline
 def _mirrored(index: int, length: int) -> int:
-    return max(min(max(index, -1 - index), 2 * length - 1 - index), 0)
+    reflected = min(max(index, -1 - index), 2 * length - 1 - index)
+    return min(max(reflected, 0), length - 1)  # in a single line, the reflection is outside too
