@@ -8,7 +8,7 @@ import numpy as np
 from terrazzo.core.arrays import Array, Labels
 from terrazzo.core.errors import InputError
 from terrazzo.core.jit import step
-from terrazzo.regions.adjacency import ANY_LABEL, Edges, combine_repeats
+from terrazzo.regions.adjacency import ANY_LABEL, Edges, combine_repeats, joined
 from terrazzo.regions.components import merged_groups
 from terrazzo.regions.nodes import PERIMETER, SIZE, Nodes
 
@@ -77,7 +77,7 @@ class OpenGraph:
         ranks[order] = np.arange(len(order), dtype=np.int32)
         groups, self.count, self._links = ranks[groups], len(order), []
         self.numbers = [groups[numbers] for numbers in self.numbers]
-        self._edges = [Edges(*map(np.concatenate, zip(*self._edges, strict=True)))]
+        self._edges = [joined(self._edges)]
         self._edges = [contracted(self._edges[0], groups)]
         self._parts = [self._pooled(groups, firsts[order])]
 
